@@ -1,0 +1,1 @@
+"""What the two decoders are trained towards."""

@@ -1,0 +1,1 @@
+"""TOSQ and UQFormer on a shared trunk."""

@@ -1,0 +1,142 @@
+"""DINOv2 with low-rank adapters. Modules are named as the tensors in the hub's file are."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from transparent_perception.training.networks.layers import join_heads, split_heads, to_tokens
+
+PATCH = 14
+_HEAD_WIDTH = 64  # in every size of DINOv2
+_EPSILON = 1e-6
+
+
+class AdaptedLinear(nn.Linear):
+    """A frozen linear layer whose weight gains `up @ down` once it has an adapter."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        self.down: nn.Parameter | None = None
+        self.up: nn.Parameter | None = None
+
+    def adapt(self, rank: int) -> None:
+        self.down = nn.Parameter(torch.randn(rank, self.in_features) / self.in_features**0.5)
+        self.up = nn.Parameter(torch.zeros(self.out_features, rank))
+
+    def forward(self, input: Tensor) -> Tensor:
+        output = super().forward(input)
+        if self.down is None or self.up is None:
+            return output
+        return output + functional.linear(functional.linear(input, self.down), self.up)
+
+
+class Block(nn.Module):
+    """One transformer block."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.heads = width // _HEAD_WIDTH
+        projections = {name: AdaptedLinear(width, width) for name in ("query", "key", "value")}
+        self.attention = nn.ModuleDict(
+            {
+                "attention": nn.ModuleDict(projections),
+                "output": nn.ModuleDict({"dense": AdaptedLinear(width, width)}),
+            }
+        )
+        self.mlp = nn.ModuleDict(
+            {"fc1": AdaptedLinear(width, 4 * width), "fc2": AdaptedLinear(4 * width, width)}
+        )
+        self.norm1, self.norm2 = (nn.LayerNorm(width, _EPSILON) for _ in range(2))
+        self.layer_scale1, self.layer_scale2 = (
+            nn.ParameterDict({"lambda1": torch.ones(width)}) for _ in range(2)
+        )
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        """(B, N, C) -> (B, N, C)."""
+        normed = self.norm1(tokens)
+        query, key, value = (
+            split_heads(projection(normed), self.heads)
+            for projection in self.attention["attention"].children()
+        )
+        # Plain products: TensorRT gets them right, and a CPU trains faster than with fused ones.
+        scores = (query * _HEAD_WIDTH**-0.5) @ key.transpose(2, 3)
+        found = join_heads(scores.softmax(-1) @ value)
+        found = self.attention["output"].get_submodule("dense")(found)
+        tokens = tokens + self.layer_scale1["lambda1"] * found
+        hidden = functional.gelu(self.mlp["fc1"](self.norm2(tokens)))
+        return tokens + self.layer_scale2["lambda1"] * self.mlp["fc2"](hidden)
+
+
+class Embeddings(nn.Module):
+    """Patches and the class token, with their positions."""
+
+    def __init__(self, width: int, positions: int) -> None:
+        super().__init__()
+        self.cls_token = nn.Parameter(torch.zeros(1, 1, width))
+        self.position_embeddings = nn.Parameter(torch.zeros(1, positions, width))
+        self.patch_embeddings = nn.ModuleDict({"projection": nn.Conv2d(3, width, PATCH, PATCH)})
+        self._resampled: dict[tuple[int, int, torch.device], Tensor] = {}
+
+    def positions(self, rows: int, columns: int) -> Tensor:
+        """(1, 1 + rows * columns, C). They are frozen, so each grid is resampled once."""
+        key = (rows, columns, self.position_embeddings.device)
+        if key not in self._resampled:
+            first, rest = self.position_embeddings[:, :1], self.position_embeddings[:, 1:]
+            square = rest.transpose(1, 2).unflatten(2, (math.isqrt(rest.shape[1]), -1))
+            grid = functional.interpolate(square, (rows, columns), mode="bicubic")
+            self._resampled[key] = torch.cat([first, to_tokens(grid)], dim=1)
+        return self._resampled[key]
+
+    def forward(self, images: Tensor) -> Tensor:
+        """(B, 3, H, W) -> (B, 1 + patches, C)."""
+        patches = self.patch_embeddings["projection"](images)
+        tokens = torch.cat([self.cls_token.expand(images.shape[0], -1, -1), to_tokens(patches)], 1)
+        return tokens + self.positions(*patches.shape[2:])
+
+
+class Dinov2(nn.Module):
+    """The frozen trunk, sized by its weights, with adapters in its last `adapted_blocks`."""
+
+    TAPS = 4
+
+    def __init__(self, tensors: Mapping[str, np.ndarray], rank: int, adapted_blocks: int) -> None:
+        super().__init__()
+        _, positions, self.width = tensors["embeddings.position_embeddings"].shape
+        depth = sum(name.endswith("norm1.weight") for name in tensors)
+        self.embeddings = Embeddings(self.width, positions)
+        blocks = nn.ModuleList(Block(self.width) for _ in range(depth))
+        self.encoder = nn.ModuleDict({"layer": blocks})
+        self.layernorm = nn.LayerNorm(self.width, _EPSILON)
+        weights = {name: torch.tensor(tensor) for name, tensor in tensors.items()}
+        del weights["embeddings.mask_token"]  # serves pretraining only; any other spare key fails
+        self.load_state_dict(weights)
+        self.requires_grad_(False)
+        for layer in blocks[max(depth - adapted_blocks, 0) :].modules():
+            if isinstance(layer, AdaptedLinear):
+                layer.adapt(rank)
+        self._taps = [depth * (i + 1) // self.TAPS for i in range(self.TAPS)]
+
+    @torch.no_grad()
+    def merge_adapters(self) -> dict[str, np.ndarray]:
+        """Fold the adapters into the weights. Gives their halves, named after those weights."""
+        halves = {}
+        for name, layer in self.named_modules():
+            if isinstance(layer, AdaptedLinear) and layer.up is not None and layer.down is not None:
+                layer.weight += layer.up @ layer.down
+                halves[f"{name}.weight.up"] = layer.up.detach().numpy()
+                halves[f"{name}.weight.down"] = layer.down.detach().numpy()
+                layer.up = layer.down = None
+        return halves
+
+    def forward(self, images: Tensor) -> Tensor:
+        """(B, 3, H, W) -> evenly spaced blocks' features, (B, TAPS * C, H / 14, W / 14)."""
+        tokens, taps = self.embeddings(images), []
+        for number, block in enumerate(self.encoder["layer"].children(), start=1):
+            tokens = block(tokens)
+            if number in self._taps:
+                taps.append(self.layernorm(tokens[:, 1:]))
+        return torch.cat(taps, 2).unflatten(1, (images.shape[2] // PATCH, -1)).permute(0, 3, 1, 2)

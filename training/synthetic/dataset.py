@@ -1,0 +1,56 @@
+"""Write rendered scenes as a labelled folder."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+from tqdm import tqdm
+
+from transparent_perception.datasets.coco import CocoFile
+from transparent_perception.datasets.labels import NOT_A_SURFACE
+from transparent_perception.model.classes import DEFAULT_CLASSES
+from transparent_perception.training.synthetic import render
+from transparent_perception.training.synthetic.rooms import Layout, room
+from transparent_perception.training.synthetic.tables import table
+from transparent_perception.training.synthetic.world import World
+
+Kind = Literal["rooms", "tables"]
+
+_SIZE = (384, 288)
+_SAMPLES = {"rooms": 16, "tables": 25}
+
+
+def write_scenes(kind: Kind, count: int, out: Path, photos: Sequence[Path] = ()) -> None:
+    """Scenes 0 to `count`. Frames that `out` already has are kept, so a run can be continued."""
+    names = [c.name for c in DEFAULT_CLASSES]
+    coco = CocoFile(names)
+    for part in ("images", "labels"):
+        (out / part).mkdir(parents=True, exist_ok=True)
+    for number in tqdm(range(count), desc=kind, disable=None):
+        world = table(number, _SIZE, photos) if kind == "tables" else _room(number, photos)
+        truth, photo = render.truth(world, names), out / "images" / f"{kind}_{number:05}.jpg"
+        if not photo.exists():
+            labels = truth.labels
+            if kind == "rooms" and photos:  # murals are large enough to show unlabelled glassware
+                labels = np.where(labels == 0, np.uint8(NOT_A_SURFACE), labels)
+            Image.fromarray(labels).save(out / "labels" / f"{photo.stem}.png")
+            pixels, draft = render.colour(world, _SAMPLES[kind]), photo.with_suffix(".draft")
+            Image.fromarray(pixels).save(draft, "JPEG", quality=92)
+            draft.replace(photo)
+        image = coco.add_image(photo.name, truth.labels.shape)
+        for instance, thing in enumerate(world.glassware, start=1):
+            if (mask := truth.instances == instance).any():
+                coco.add_mask(image, mask, thing.label)
+    (out / "instances.json").write_text(json.dumps(coco.content))
+
+
+def _room(number: int, photos: Sequence[Path]) -> World:
+    """Two of every three rooms are one doorway, closed and open."""
+    if number % 3 == 2:
+        return room(number, Layout.random(number), _SIZE, photos)
+    seed = number - number % 3
+    return room(seed, replace(Layout.random(seed), glazed=True, opened=number > seed), _SIZE, photos)

@@ -1,0 +1,8 @@
+"""Find glass in colour images, and put it in 3D."""
+
+from transparent_perception.errors import UserError
+from transparent_perception.geometry.camera import Camera
+from transparent_perception.segmentation import Instance, Segmentation
+from transparent_perception.segmenter import Segmenter
+
+__all__ = ["Camera", "Instance", "Segmentation", "Segmenter", "UserError"]

@@ -1,0 +1,40 @@
+"""Run a model's graph, on TensorRT or on the CPU."""
+
+from typing import Protocol
+
+import numpy as np
+
+from transparent_perception.errors import UserError
+from transparent_perception.model.file import ModelFile
+from transparent_perception.model.outputs import Outputs
+
+
+class Backend(Protocol):
+    name: str  # "tensorrt" or "cpu"
+    details: str  # the runtime, the device and the precision
+
+    def __call__(self, canvas: np.ndarray) -> Outputs:
+        """(H, W, 3) uint8 RGB -> arrays that the next call may overwrite."""
+
+
+def open_backend(model: ModelFile, choice: str) -> tuple[Backend, str]:
+    """The backend for "auto", "tensorrt" or "cpu", and why it was taken."""
+    reason = "as asked"
+    if choice != "cpu":
+        from transparent_perception.backends import nvidia
+        from transparent_perception.backends.tensorrt import TensorRtBackend
+
+        try:
+            gpu = nvidia.find_gpu()
+        except nvidia.UnavailableError as error:
+            if choice == "tensorrt":
+                raise UserError(
+                    f"TensorRT was asked for, but {error}. {error.cure}, or choose the cpu backend."
+                ) from error
+            reason = f"because {error}"
+        else:
+            return TensorRtBackend(model, gpu), reason if choice == "tensorrt" else "found a GPU"
+
+    from transparent_perception.backends.cpu import CpuBackend
+
+    return CpuBackend(model), reason

@@ -1,0 +1,64 @@
+"""The TensorRT backend: the cached engine, or a new one that has passed its self-check."""
+
+import hashlib
+import logging
+import re
+from pathlib import Path
+
+import numpy as np
+
+from transparent_perception.backends.engine import Precision, build_engine
+from transparent_perception.backends.nvidia import Gpu
+from transparent_perception.backends.replay import Replay
+from transparent_perception.cache import cached
+from transparent_perception.errors import UserError
+from transparent_perception.model.file import ModelFile
+from transparent_perception.model.outputs import Outputs
+from transparent_perception.model.reference import Reference
+
+_PRECISIONS: tuple[Precision, ...] = ("FP16", "FP32")
+# A cache entry is the SHA-256 of its rest, then the precision's four letters, then the engine.
+_CHECKSUM, _NAME = 32, 4
+
+_log = logging.getLogger(__name__)
+
+
+class TensorRtBackend:
+    name = "tensorrt"
+
+    def __init__(self, model: ModelFile, gpu: Gpu) -> None:
+        self._model, self._gpu = model, gpu
+        version = f"{gpu.trt.__name__} {gpu.trt.__version__}"
+        key = re.sub(r"[^\w.]+", "-", f"{model.digest} {gpu.name} {version}")
+        self._replay, precision = cached(f"{key}.engine", self._build, self._load)
+        self.details = f"{version} on {gpu.name}, {precision}"
+
+    def __call__(self, canvas: np.ndarray) -> Outputs:
+        return self._replay(canvas)
+
+    def _build(self) -> bytes:
+        reference, faults = Reference.unpack(self._model.description.reference), []
+        for precision in _PRECISIONS:
+            _log.info("Building an %s engine for %s. This takes minutes, once.", precision, self._gpu.name)
+            try:
+                engine = build_engine(self._gpu.trt, self._model.path, precision)
+                replay = Replay(self._gpu, engine)
+                fault = reference.fault(replay(reference.canvas))
+            except UserError as error:
+                fault = str(error)
+            if fault is None:
+                entry = precision.encode() + engine
+                return hashlib.sha256(entry).digest() + entry
+            faults.append(f"in {precision}, {fault}")
+            _log.warning("The %s engine is rejected: %s.", precision, fault)
+        raise UserError(
+            f"TensorRT {self._gpu.trt.__version__} gives no right engine for this model: "
+            f"{'; '.join(faults)}. Install another version of it, or choose the cpu backend."
+        )
+
+    def _load(self, path: Path) -> tuple[Replay, str]:
+        content = path.read_bytes()
+        checksum, entry = content[:_CHECKSUM], content[_CHECKSUM:]
+        if hashlib.sha256(entry).digest() != checksum:
+            raise UserError(f"{path} was damaged as it was written. Check the disk.")
+        return Replay(self._gpu, entry[_NAME:]), entry[:_NAME].decode()

@@ -1,0 +1,20 @@
+"""Label images in which a value stands for the set of classes that a pixel may be."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from transparent_perception.model.classes import GlassClass
+
+NOT_A_SURFACE = 253
+NOT_AN_OBJECT = 254
+ANYTHING = 255
+
+
+def allowed_classes(classes: Sequence[GlassClass]) -> np.ndarray:
+    """(256, classes) bool: the classes that each label value allows; none for a foreign value."""
+    allowed = np.eye(256, len(classes), dtype=bool)
+    allowed[NOT_A_SURFACE] = [c.kind != "surface" for c in classes]
+    allowed[NOT_AN_OBJECT] = [c.kind != "object" for c in classes]
+    allowed[ANYTHING] = True
+    return allowed

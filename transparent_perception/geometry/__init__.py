@@ -1,0 +1,1 @@
+"""Where glass is: a segmentation, depth and a camera become panes, objects and a scan."""

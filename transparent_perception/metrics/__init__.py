@@ -1,0 +1,1 @@
+"""Score results against labels that may be partial."""

@@ -1,0 +1,65 @@
+"""COCO mask AP without classes, by pycocotools."""
+
+import contextlib
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from transparent_perception.datasets.coco import CocoFile
+
+_ANY = "object"
+
+
+@dataclass(frozen=True)
+class Precision:
+    """Percentages; the curves are at an IoU of 0.5, for recalls of 0, 1... 100."""
+
+    ap: float
+    ap50: float
+    ap75: float
+    precisions: list[float]
+    scores: list[float]  # the `min_score` that reaches each recall
+
+
+class MaskPairs:
+    """Collects true and found masks, frame by frame, as run lengths."""
+
+    def __init__(self) -> None:
+        self._truth, self._found = CocoFile(["", _ANY]), CocoFile(["", _ANY])
+
+    def add(
+        self, true: np.ndarray, ignored: np.ndarray, found: Sequence[tuple[np.ndarray, float]]
+    ) -> None:
+        """`true` and `ignored` are (N, H, W) bool; `found` holds masks with their scores."""
+        image = self._truth.add_image("", true.shape[1:])
+        self._found.add_image("", true.shape[1:])
+        for masks, crowd in ((true, 0), (ignored, 1)):
+            for mask in masks:
+                self._truth.add_mask(image, mask, _ANY, iscrowd=crowd)
+        for mask, score in found:
+            self._found.add_mask(image, mask, _ANY, score=score)
+
+    def precision(self, min_area: float = 0) -> Precision | None:
+        """Smaller objects are ignored. None if there is no true object to find."""
+        with contextlib.redirect_stdout(io.StringIO()):
+            evaluation = COCOeval(_indexed(self._truth), _indexed(self._found), "segm")
+            evaluation.params.areaRng, evaluation.params.maxDets = [[min_area, 1e10]], [100]
+            evaluation.evaluate()
+            evaluation.accumulate()
+        table = 100 * evaluation.eval["precision"][:, :, 0, 0, 0]  # by IoU and recall
+        if (table < 0).all():
+            return None
+        scores = evaluation.eval["scores"][0, :, 0, 0, 0]
+        ap, ap50, ap75 = (float(rows.mean()) for rows in (table, table[0], table[5]))
+        return Precision(ap, ap50, ap75, table[0].tolist(), scores.tolist())
+
+
+def _indexed(file: CocoFile) -> COCO:
+    coco = COCO()
+    coco.dataset = file.content
+    coco.createIndex()
+    return coco

@@ -1,0 +1,1 @@
+"""Model files: find them, join them, read what they say about themselves."""

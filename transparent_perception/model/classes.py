@@ -1,0 +1,24 @@
+"""What a label id stands for."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class GlassClass:
+    """One class of a model. Its position among the model's classes is its label id."""
+
+    name: str
+    kind: Literal["background", "surface", "object"]  # only objects become instances
+    colour: tuple[int, int, int]  # RGB, for overlays
+
+
+# What a recipe trains unless it lists its own. A model file carries its classes itself.
+DEFAULT_CLASSES = (
+    GlassClass("background", "background", (0, 0, 0)),
+    GlassClass("pane", "surface", (0, 170, 255)),
+    GlassClass("bottle", "object", (60, 220, 90)),
+    GlassClass("cup", "object", (255, 140, 0)),
+    GlassClass("jar", "object", (235, 80, 220)),
+    GlassClass("bowl", "object", (255, 225, 40)),
+)

@@ -1,0 +1,27 @@
+"""Rules that photos and camera messages share: the size limit, and 16-bit pixels."""
+
+import numpy as np
+
+from transparent_perception.errors import UserError
+
+MAX_PIXELS = 64_000_000
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse an image by the size that it claims, before any memory is spent on it."""
+    if width < 1 or height < 1:
+        raise UserError(f"the image is empty ({width}x{height})")
+    if width * height > MAX_PIXELS:
+        raise UserError(
+            f"{width}x{height} is over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
+        )
+
+
+def to_eight_bits(pixels: np.ndarray) -> np.ndarray:
+    """16-bit pixels as 8-bit ones.
+
+    Sensors store 10, 12 or 14 bits in 16 without saying so, and scaling those as 16 would give
+    a black frame. So the depth is the smallest even one that holds the brightest pixel.
+    """
+    spare_bits = max(int(pixels.max()).bit_length() - 8, 0)
+    return (pixels >> (spare_bits + spare_bits % 2)).astype(np.uint8)

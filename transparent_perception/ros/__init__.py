@@ -1,0 +1,1 @@
+"""The nodes: wiring only, and the only code that imports rclpy."""

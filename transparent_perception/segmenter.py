@@ -1,0 +1,52 @@
+"""A frame in, a Segmentation out."""
+
+import logging
+import os
+import threading
+from pathlib import Path
+
+import numpy as np
+
+from transparent_perception.backends import open_backend
+from transparent_perception.canvas import fit
+from transparent_perception.enlarge import enlarge
+from transparent_perception.errors import UserError
+from transparent_perception.model.file import open_model
+from transparent_perception.pixels import check_size
+from transparent_perception.segmentation import Segmentation
+from transparent_perception.settings import SegmenterSettings
+
+_log = logging.getLogger(__name__)
+
+
+class Segmenter:
+    """Finds glass in frames of any size. Calls from several threads take turns.
+
+    `model` is a model file's path, or None for the default model. `backend` is "auto",
+    "tensorrt" or "cpu". Instances that score under `min_score` are dropped.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | None = None,
+        backend: str = SegmenterSettings.backend,
+        min_score: float = SegmenterSettings.min_score,
+    ) -> None:
+        SegmenterSettings(backend=backend, min_score=min_score)
+        self.min_score = min_score
+        self.model = open_model(Path(model).expanduser() if model else None)
+        self.classes = [c.name for c in self.model.description.classes]  # by label id
+        self.backend, reason = open_backend(self.model, backend)
+        self._turn = threading.Lock()
+        _log.info("Backend: %s (%s), %s.", self.backend.name, self.backend.details, reason)
+
+    def __call__(self, rgb: np.ndarray) -> Segmentation:
+        """`rgb` is (H, W, 3) uint8, with red first."""
+        rgb = np.asarray(rgb)
+        if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
+            raise UserError(f"The frame is {rgb.shape} {rgb.dtype}. Convert it to (H, W, 3) uint8 RGB.")
+        size, description = (rgb.shape[1], rgb.shape[0]), self.model.description
+        check_size(*size)
+        canvas = fit(rgb, description.canvas)
+        with self._turn:
+            return enlarge(self.backend(canvas), description.classes, size, self.min_score)

@@ -1,0 +1,50 @@
+"""Each setting, declared once. Node parameters, command options and the docs come from here."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from transparent_perception.errors import UserError
+
+
+@dataclass(frozen=True)
+class Setting:
+    description: str
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] | None = None
+    live: bool = False  # a running node takes a new value
+
+
+def setting(default: Any, description: str, **details: Any) -> Any:
+    return field(default=default, metadata={"setting": Setting(description, **details)})
+
+
+def declarations(kind: Any) -> list[tuple[str, Any, Setting]]:
+    """The name, default and declaration of each of a settings class's fields."""
+    return [(f.name, f.default, f.metadata["setting"]) for f in fields(kind)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Refuses values outside their declarations."""
+
+    def __post_init__(self) -> None:
+        for name, _, declared in declarations(self):
+            value = getattr(self, name)
+            if declared.choices and value not in declared.choices:
+                raise UserError(f"{name} is {value!r}. Choose {' or '.join(declared.choices)}.")
+            if declared.limits and not declared.limits[0] <= value <= declared.limits[1]:
+                low, high = declared.limits
+                raise UserError(f"{name} is {value}. Give a value from {low:g} to {high:g}.")
+
+
+@dataclass(frozen=True)
+class SegmenterSettings(Settings):
+    model: str = setting("", "Path of a model file; empty for the default model.")
+    backend: str = setting(
+        "auto",
+        "What runs the network; auto takes TensorRT where it finds a GPU.",
+        choices=("auto", "tensorrt", "cpu"),
+    )
+    min_score: float = setting(
+        0.3, "Instances that score less are dropped.", limits=(0.0, 1.0), live=True
+    )
