@@ -45,7 +45,11 @@ def random_view(
         middle = np.array([columns.mean(), rows.mean()])
         extent = np.array([np.ptp(columns), np.ptp(rows)])
         window = np.array(size) * whole.max() / max(canvas) * stretch / _log_uniform(*_ZOOM, rng)
-        window = np.clip(window * max(1, (1.2 * extent / window).max(), size[0] / window[0] / _MOST_ENLARGED), 1, whole)
+        window = np.clip(
+            window * max(1, (1.2 * extent / window).max(), size[0] / window[0] / _MOST_ENLARGED),
+            1,
+            whole,
+        )
         corner = middle - window * rng.uniform(0.2, 0.8, 2)
     else:
         area = 1.0 if rng.random() < 0.2 else _log_uniform(smallest_crop, 1, rng)

@@ -51,7 +51,11 @@ class Deployed(nn.Module):
 
 
 def export(
-    checkpoint: Checkpoint, out: Path, trunk_folder: Path | None = None, *, without_trunk: bool = False
+    checkpoint: Checkpoint,
+    out: Path,
+    trunk_folder: Path | None = None,
+    *,
+    without_trunk: bool = False,
 ) -> None:
     """`without_trunk` gives the small form in which the default model is shipped."""
     recipe = checkpoint.recipe
@@ -63,7 +67,9 @@ def export(
 
     jpeg = _REFERENCE_PICTURE.read_bytes()
     canvas = reference_canvas(jpeg, recipe.canvas)
-    description = Description(recipe.classes, recipe.canvas, Reference(jpeg, deployed.run(canvas)).pack())
+    description = Description(
+        recipe.classes, recipe.canvas, Reference(jpeg, deployed.run(canvas)).pack()
+    )
     proto = _graph(deployed, canvas)
     if without_trunk:
         strip(proto.graph, trunk, adapters)

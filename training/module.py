@@ -58,7 +58,9 @@ class Training(LightningModule):
             targets = [make_targets(masks, (rows, columns)) for masks in batch.masks]
             # Twice the logits' size places edges within a cell, at a third of the canvas's cost.
             size = (4 * rows, 4 * columns)
-            labels = functional.interpolate(batch.labels[:, None], size, mode="nearest-exact").long()
+            labels = functional.interpolate(
+                batch.labels[:, None], size, mode="nearest-exact"
+            ).long()
             known = self.settles_objects[labels[..., 2::4, 2::4]]
             weights = torch.where(self.is_object[labels[:, 0]], self.recipe.loss.object_pixels, 1.0)
             allowed = self.allowed[labels[:, 0]].permute(0, 3, 1, 2).contiguous()
@@ -70,8 +72,7 @@ class Training(LightningModule):
     def training_step(self, batch: Batch) -> Tensor:
         losses = self.losses(batch)
         total = torch.stack([getattr(self.recipe.loss, n) * v for n, v in losses.items()]).sum()
-        self.log_dict(losses)
-        self.log("loss", total, prog_bar=True)
+        self.log_dict({**losses, "loss": total})
         return total
 
     def train_dataloader(self) -> DataLoader[Batch]:

@@ -3,16 +3,32 @@
 import logging
 import warnings
 from pathlib import Path
+from typing import Any
 
 import lightning
-from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
+from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.loggers import CSVLogger
+from tqdm import tqdm
 
 from transparent_perception.errors import UserError
 from transparent_perception.training.batches import Batches
 from transparent_perception.training.checkpoint import read_checkpoint
 from transparent_perception.training.module import Training
 from transparent_perception.training.recipe import Recipe
+
+
+class _Progress(lightning.Callback):
+    """Counts the recipe's steps. Lightning's bar counts an epoch's, which a resumed run lacks."""
+
+    def on_train_start(self, trainer: lightning.Trainer, *_: Any) -> None:
+        self._bar = tqdm(total=trainer.max_steps, initial=trainer.global_step, unit="step")
+
+    def on_train_batch_end(self, trainer: lightning.Trainer, *_: Any) -> None:  # type: ignore[override]
+        self._bar.set_postfix(loss=float(trainer.callback_metrics["loss"]), refresh=False)
+        self._bar.update()
+
+    def on_train_end(self, *_: Any) -> None:  # type: ignore[override]
+        self._bar.close()
 
 
 def train(
@@ -61,8 +77,9 @@ def train(
         gradient_clip_val=5.0,
         logger=CSVLogger(out, name="curves"),
         log_every_n_steps=5,
-        callbacks=[checkpoints, TQDMProgressBar()],
+        callbacks=[checkpoints, _Progress()],
         enable_model_summary=False,
+        enable_progress_bar=False,
     )
     trainer.fit(module, ckpt_path=last if last.exists() else None, weights_only=True)
     trainer.save_checkpoint(last, weights_only=False)  # with the optimiser

@@ -2,7 +2,9 @@
 
 from transparent_perception.errors import UserError
 from transparent_perception.geometry.camera import Camera
+from transparent_perception.geometry.scene import Scene, locate
 from transparent_perception.segmentation import Instance, Segmentation
 from transparent_perception.segmenter import Segmenter
 
-__all__ = ["Camera", "Instance", "Segmentation", "Segmenter", "UserError"]
+__version__ = "0.1.0"
+__all__ = ["Camera", "Instance", "Scene", "Segmentation", "Segmenter", "UserError", "locate"]

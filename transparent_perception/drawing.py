@@ -24,7 +24,9 @@ def overlay(rgb: np.ndarray, result: Segmentation, classes: Sequence[GlassClass]
         (width, height), below = cv2.getTextSize(text, _FONT, scale, line // 2)
         x = max(min(instance.box[0], rgb.shape[1] - width), 0)
         y = max(instance.box[1] - below - line, height + 1)
-        cv2.rectangle(picture, (x, y - height - 1), (x + width, y + below), colours[instance.label], -1)
+        cv2.rectangle(
+            picture, (x, y - height - 1), (x + width, y + below), colours[instance.label], -1
+        )
         cv2.putText(picture, text, (x, y), _FONT, scale, (0, 0, 0), line // 2, cv2.LINE_AA)
     return picture
 
@@ -45,8 +47,12 @@ def tinted(rgb: np.ndarray, labels: np.ndarray, classes: Sequence[GlassClass]) -
     return picture
 
 
-def _outline(picture: np.ndarray, mask: np.ndarray, colour: Sequence[int], corner: Sequence[int]) -> None:
-    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner)
+def _outline(
+    picture: np.ndarray, mask: np.ndarray, colour: Sequence[int], corner: Sequence[int]
+) -> None:
+    contours, _ = cv2.findContours(
+        mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner
+    )
     cv2.drawContours(picture, contours, -1, colour, _line_width(picture))
 
 

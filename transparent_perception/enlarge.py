@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from transparent_perception.model.classes import GlassClass
-from transparent_perception.model.outputs import Outputs, overlaps
+from transparent_perception.model.classes import GlassClass, labels_of_kind
+from transparent_perception.model.outputs import Outputs
 from transparent_perception.segmentation import Instance, Segmentation
 
-# Two peaks on one object give two masks. The weaker goes if the better covers this much of it.
+# Two peaks on one object give two masks. The weaker goes if better ones cover this much of it.
 _DUPLICATE = 0.6
 
 
@@ -18,7 +18,7 @@ def enlarge(
 ) -> Segmentation:
     """`size` is the frame's (width, height)."""
     ids = np.zeros(size[::-1], np.uint16)
-    objects = [label for label, c in enumerate(classes) if c.kind == "object"]
+    objects = labels_of_kind(classes, "object")
     instances: list[Instance] = []
     for query in _kept_queries(outputs, min_score) if objects else ():
         number = len(instances) + 1
@@ -30,20 +30,19 @@ def enlarge(
         confidence=cv2.resize(outputs.confidence, size, interpolation=cv2.INTER_LINEAR),
         instance_ids=ids,
         instances=instances,
-        surface_labels=tuple(label for label, c in enumerate(classes) if c.kind == "surface"),
+        surface_labels=labels_of_kind(classes, "surface"),
     )
 
 
 def _kept_queries(outputs: Outputs, min_score: float) -> list[int]:
     order = np.argsort(-outputs.scores, kind="stable")
-    order = order[outputs.scores[order] >= min_score]
-    masks = outputs.masks[order]
-    shared, areas, _ = overlaps(masks, masks)
-    kept: list[int] = []
-    for rank, area in enumerate(areas[:, 0]):
-        if area and shared[rank, kept].sum() < _DUPLICATE * area:
-            kept.append(rank)
-    return [int(query) for query in order[kept]]
+    kept, taken = [], np.zeros(outputs.masks.shape[1:], bool)
+    for query in order[outputs.scores[order] >= min_score]:
+        mask = outputs.masks[query] > 0
+        if np.count_nonzero(mask & taken) < _DUPLICATE * np.count_nonzero(mask):
+            kept.append(int(query))
+            taken |= mask
+    return kept
 
 
 def _paint(logits: np.ndarray, ids: np.ndarray, number: int) -> tuple[int, int, int, int] | None:
@@ -56,7 +55,9 @@ def _paint(logits: np.ndarray, ids: np.ndarray, number: int) -> tuple[int, int, 
     x1, y1 = np.minimum(ends, ids.shape[::-1]).astype(int).tolist()
     to_cells = np.column_stack([np.diag(1 / scale), (np.array([x0, y0]) + 0.5) / scale - 0.5])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    inside = cv2.warpAffine(logits, to_cells, (x1 - x0, y1 - y0), None, flags, cv2.BORDER_REPLICATE) > 0
+    inside = (
+        cv2.warpAffine(logits, to_cells, (x1 - x0, y1 - y0), None, flags, cv2.BORDER_REPLICATE) > 0
+    )
     window = ids[y0:y1, x0:x1]
     inside &= window == 0
     np.copyto(window, np.uint16(number), where=inside)

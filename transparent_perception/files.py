@@ -4,15 +4,19 @@ import os
 from pathlib import Path
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Only one writer may write `path` at a time: a killed one's draft is reused, not left."""
+def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Only one writer may write `path` at a time: a killed one's draft is reused, not left.
+
+    Unless `durable`, it is safe from crashes but not from power cuts, and much faster.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.draft")
     try:
         with draft.open("wb") as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

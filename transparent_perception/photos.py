@@ -29,6 +29,8 @@ def read_photo(path: Path) -> np.ndarray:
                 return np.dstack([to_eight_bits(np.asarray(photo))] * 3)
             return np.asarray(photo if photo.mode == "RGB" else photo.convert("RGB"))
     except UnidentifiedImageError as error:
-        raise UserError(f"Cannot read {path}: it is not an image. Save it as JPEG or PNG.") from error
+        raise UserError(
+            f"Cannot read {path}: it is not an image. Save it as JPEG or PNG."
+        ) from error
     except (OSError, ValueError, SyntaxError, UserError, Image.DecompressionBombError) as error:
         raise UserError(f"Cannot read {path}: {error}") from error

@@ -1,5 +1,6 @@
-"""Rules that photos and camera messages share: the size limit, and 16-bit pixels."""
+"""Rules that photos and camera messages share: the size limit, 16-bit pixels, unknown depth."""
 
+import cv2
 import numpy as np
 
 from transparent_perception.errors import UserError
@@ -25,3 +26,12 @@ def to_eight_bits(pixels: np.ndarray) -> np.ndarray:
     """
     spare_bits = max(int(pixels.max()).bit_length() - 8, 0)
     return (pixels >> (spare_bits + spare_bits % 2)).astype(np.uint8)
+
+
+def known_depth(metres: np.ndarray) -> np.ndarray:
+    """A float32 copy with 0 wherever the depth is NaN, infinite or negative."""
+    depth = np.array(metres, np.float32, order="C")
+    cv2.patchNaNs(depth, 0)
+    cv2.threshold(depth, 0, 0, cv2.THRESH_TOZERO, depth)
+    cv2.threshold(depth, 1e6, 0, cv2.THRESH_TOZERO_INV, depth)
+    return depth

@@ -38,13 +38,15 @@ class Segmenter:
         self.classes = [c.name for c in self.model.description.classes]  # by label id
         self.backend, reason = open_backend(self.model, backend)
         self._turn = threading.Lock()
-        _log.info("Backend: %s (%s), %s.", self.backend.name, self.backend.details, reason)
+        _log.info("Backend: %s, %s.", self.backend, reason)
 
     def __call__(self, rgb: np.ndarray) -> Segmentation:
         """`rgb` is (H, W, 3) uint8, with red first."""
         rgb = np.asarray(rgb)
         if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
-            raise UserError(f"The frame is {rgb.shape} {rgb.dtype}. Convert it to (H, W, 3) uint8 RGB.")
+            raise UserError(
+                f"The frame is {rgb.shape} {rgb.dtype}. Convert it to (H, W, 3) uint8 RGB."
+            )
         size, description = (rgb.shape[1], rgb.shape[0]), self.model.description
         check_size(*size)
         canvas = fit(rgb, description.canvas)

@@ -48,3 +48,39 @@ class SegmenterSettings(Settings):
     min_score: float = setting(
         0.3, "Instances that score less are dropped.", limits=(0.0, 1.0), live=True
     )
+
+
+@dataclass(frozen=True)
+class LocatorSettings(Settings):
+    use_depth: bool = setting(True, "False for a plain camera: panes come from their floor line.")
+    floor_frame: str = setting(
+        "base_footprint", "TF frame on the robot whose z = 0 is the floor; empty for none."
+    )
+    fixed_frame: str = setting(
+        "odom", "TF frame in which glass is remembered; empty if the camera never moves."
+    )
+    rectified: bool = setting(False, "The image is already undistorted, as image_rect is.")
+    max_depth_offset: float = setting(
+        0.04,
+        "Seconds by which a depth stamp may differ from the colour's.",
+        limits=(0, 1),
+        live=True,
+    )
+    robot_height: float = setting(
+        1.5,
+        "Metres. Glass above this, such as a transom, is no obstacle.",
+        limits=(0.1, 5),
+        live=True,
+    )
+    near_range: float = setting(
+        0.9, "Metres. Remembered glass nearer than this is never dropped.", limits=(0, 5), live=True
+    )
+    max_range: float = setting(
+        6.0, "Metres. Glass beyond this is neither marked nor dropped.", limits=(1, 20), live=True
+    )
+    forget_after: float = setting(
+        0.6, "Seconds for which glass must be seen to be gone.", limits=(0, 60), live=True
+    )
+    blind_after: float = setting(
+        0.4, "Seconds without a result until blind turns true.", limits=(0.05, 60), live=True
+    )

@@ -12,7 +12,9 @@ from transparent_perception.training.losses.targets import Targets
 from transparent_perception.training.networks.uqformer import Instances, Stage
 
 
-def instance_losses(found: Instances, targets: Sequence[Targets], known: Tensor) -> dict[str, Tensor]:
+def instance_losses(
+    found: Instances, targets: Sequence[Targets], known: Tensor
+) -> dict[str, Tensor]:
     """Unweighted terms, named as in `LossRecipe`, averaged over the stages.
 
     `known` is (B, 1, h, w) bool: the cells of the salient map where any object would have been

@@ -30,7 +30,9 @@ def make_targets(coverage: Tensor, extent: tuple[int, int]) -> Targets:
     size = (2 * extent[0], 2 * extent[1])
     full = coverage[:, None].float() / 255
     # The paper's boundary: the mask minus its 5x5 erosion, which two thin windows make faster.
-    eroded = -functional.max_pool2d(functional.max_pool2d(-full, (1, 5), 1, (0, 2)), (5, 1), 1, (2, 0))
+    eroded = -functional.max_pool2d(
+        functional.max_pool2d(-full, (1, 5), 1, (0, 2)), (5, 1), 1, (2, 0)
+    )
     masks, boundaries = (
         functional.interpolate(maps, size, mode="bilinear", antialias=True).flatten(1)
         if len(maps)

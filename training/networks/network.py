@@ -23,7 +23,9 @@ class GlassNetwork(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, recipe: NetworkRecipe, classes: int, trunk: Mapping[str, np.ndarray]) -> None:
+    def __init__(
+        self, recipe: NetworkRecipe, classes: int, trunk: Mapping[str, np.ndarray]
+    ) -> None:
         super().__init__()
         self.register_buffer("mean", torch.tensor(_MEAN), persistent=False)
         self.register_buffer("deviation", torch.tensor(_DEVIATION), persistent=False)
@@ -31,7 +33,9 @@ class GlassNetwork(nn.Module):
         self.pyramid = Pyramid(self.trunk.TAPS * self.trunk.width, recipe.width)
         widths = self.pyramid.widths
         self.tosq = Tosq(widths, classes, recipe.width, recipe.heads)
-        self.uqformer = UqFormer(widths, recipe.width, recipe.heads, recipe.queries, recipe.anchored)
+        self.uqformer = UqFormer(
+            widths, recipe.width, recipe.heads, recipe.queries, recipe.anchored
+        )
 
     def forward(self, images: Tensor) -> tuple[Tensor, Instances]:
         """(B, H, W, 3) uint8 RGB -> class logits (B, classes, H / 3.5, W / 3.5), and instances."""

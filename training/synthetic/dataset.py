@@ -26,13 +26,12 @@ _SAMPLES = {"rooms": 16, "tables": 25}
 
 def write_scenes(kind: Kind, count: int, out: Path, photos: Sequence[Path] = ()) -> None:
     """Scenes 0 to `count`. Frames that `out` already has are kept, so a run can be continued."""
-    names = [c.name for c in DEFAULT_CLASSES]
-    coco = CocoFile(names)
+    coco = CocoFile([c.name for c in DEFAULT_CLASSES])
     for part in ("images", "labels"):
         (out / part).mkdir(parents=True, exist_ok=True)
     for number in tqdm(range(count), desc=kind, disable=None):
         world = table(number, _SIZE, photos) if kind == "tables" else _room(number, photos)
-        truth, photo = render.truth(world, names), out / "images" / f"{kind}_{number:05}.jpg"
+        truth, photo = render.truth(world), out / "images" / f"{kind}_{number:05}.jpg"
         if not photo.exists():
             labels = truth.labels
             if kind == "rooms" and photos:  # murals are large enough to show unlabelled glassware
@@ -53,4 +52,6 @@ def _room(number: int, photos: Sequence[Path]) -> World:
     if number % 3 == 2:
         return room(number, Layout.random(number), _SIZE, photos)
     seed = number - number % 3
-    return room(seed, replace(Layout.random(seed), glazed=True, opened=number > seed), _SIZE, photos)
+    return room(
+        seed, replace(Layout.random(seed), glazed=True, opened=number > seed), _SIZE, photos
+    )

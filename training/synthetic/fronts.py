@@ -42,8 +42,12 @@ class Front:
             parts += [replace(piece, mesh=piece.mesh.moved(pose)) for piece in pieces]
         if self.framed:
             bar, top = self.bar / 2, self.height
-            parts += [Part(box((x - bar, -0.03, 0), (x + bar, 0.03, top)), self.frame) for x in edges]
-            parts.append(Part(box((edges[0], -0.031, top - bar), (edges[-1], 0.031, top)), self.frame))
+            parts += [
+                Part(box((x - bar, -0.03, 0), (x + bar, 0.03, top)), self.frame) for x in edges
+            ]
+            parts.append(
+                Part(box((edges[0], -0.031, top - bar), (edges[-1], 0.031, top)), self.frame)
+            )
         return parts
 
     def _leaf(self, width: float, bay: Bay) -> list[Part]:
@@ -69,10 +73,19 @@ class Front:
         if self.framed:
             sides = [((0, 0), (width, 1.3 * bar)), ((0, height - bar), (width, height))]
             sides += [((x, 0), (x + bar, height)) for x in (0, width - bar) if bay == "door"]
-            parts += [Part(box((a, -0.02, b), (c, 0.02, d)), self.frame) for (a, b), (c, d) in sides]
+            parts += [
+                Part(box((a, -0.02, b), (c, 0.02, d)), self.frame) for (a, b), (c, d) in sides
+            ]
         else:  # the polished edges are all that shows
-            sides = [((0, 0), (width, 0.008)), ((0, 0), (0.006, height)), ((width - 0.006, 0), (width, height))]
-            parts += [Part(box((a, -0.005, b), (c, 0.005, d)), self.edge, "pane") for (a, b), (c, d) in sides]
+            sides = [
+                ((0, 0), (width, 0.008)),
+                ((0, 0), (0.006, height)),
+                ((width - 0.006, 0), (width, height)),
+            ]
+            parts += [
+                Part(box((a, -0.005, b), (c, 0.005, d)), self.edge, "pane")
+                for (a, b), (c, d) in sides
+            ]
             parts += [fitting(0, z, 0.16, 0.05) for z in (0, height - 0.05) if bay == "door"]
         if bay == "door":
             parts.append(handle)

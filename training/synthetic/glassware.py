@@ -16,7 +16,12 @@ SHAPES = {
         (0.03, 0.048),
         {0: 0.85, 0.03: 0.3, 0.08: 0.1, 0.42: 0.1, 0.52: 0.7, 0.68: 1, 1: 0.8},
     ),
-    "bottle": ("bottle", (0.14, 0.3), (0.028, 0.045), {0: 0.9, 0.05: 1, 0.6: 1, 0.82: 0.4, 1: 0.36}),
+    "bottle": (
+        "bottle",
+        (0.14, 0.3),
+        (0.028, 0.045),
+        {0: 0.9, 0.05: 1, 0.6: 1, 0.82: 0.4, 1: 0.36},
+    ),
     "flask": ("bottle", (0.1, 0.2), (0.035, 0.06), {0: 0.85, 0.08: 1, 0.66: 0.36, 1: 0.32}),
     "jar": ("jar", (0.07, 0.16), (0.032, 0.055), {0: 0.9, 0.07: 1, 0.75: 1, 0.88: 0.8, 1: 0.8}),
     "bowl": ("bowl", (0.045, 0.08), (0.055, 0.1), {0: 0.45, 0.35: 0.8, 1: 1}),
@@ -24,7 +29,9 @@ SHAPES = {
 _LEVELS = 44
 
 
-def vessel(shape: str, palette: Palette, clear: bool, may_fill: bool) -> tuple[list[Part], np.ndarray]:
+def vessel(
+    shape: str, palette: Palette, clear: bool, may_fill: bool
+) -> tuple[list[Part], np.ndarray]:
     """Its parts, and its outer profile as (radius, z). If not `clear`, it is an opaque twin."""
     rng = palette.rng
     label, heights, radii, outline = SHAPES[shape]
@@ -58,7 +65,9 @@ def vessel(shape: str, palette: Palette, clear: bool, may_fill: bool) -> tuple[l
 
     if clear and may_fill and rng.random() < 0.3:
         wet = inner[: int(len(inner) * rng.uniform(0.3, 0.85))] - (3e-4, -3e-4)
-        colour = np.ones(3) if rng.random() < 0.5 else np.array([0.95, 0.6, 0.2]) ** rng.uniform(0.3, 3)
+        colour = (
+            np.ones(3) if rng.random() < 0.5 else np.array([0.95, 0.6, 0.2]) ** rng.uniform(0.3, 3)
+        )
         liquid = {"type": "dielectric", "int_ior": 1.33, "specular_transmittance": colour}
         parts.append(part(np.vstack([(0, wet[0, 1]), wet, (0, wet[-1, 1])]), liquid, True))
     if shape in ("bottle", "jar") and rng.random() < 0.6:

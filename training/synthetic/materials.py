@@ -59,7 +59,9 @@ class Palette:
 
     def tint(self) -> np.ndarray:
         """What a sheet of glass lets through: mostly a faint green or blue."""
-        return np.asarray(1 - self.rng.uniform(0.2, 1) * self.rng.uniform((0.15, 0.05, 0.05), (0.35, 0.2, 0.2)))
+        return np.asarray(
+            1 - self.rng.uniform(0.2, 1) * self.rng.uniform((0.15, 0.05, 0.05), (0.35, 0.2, 0.2))
+        )
 
     def sheet(self, tint: np.ndarray) -> Material:
         # Indices over 1.5 stand for double glazing and coatings, which reflect more.

@@ -44,7 +44,9 @@ def turned(profile: ArrayLike, squareness: float = 2.0) -> Mesh:
     a, b, c, d = (corner.ravel() for corner in (grid[:-1], beside[:-1], beside[1:], grid[1:]))
     faces = np.concatenate([np.column_stack([a, b, c]), np.column_stack([a, c, d])])
     down = (heights.max() - vertices[:, 2]) / max(np.ptp(heights), 1e-6)
-    return Mesh(vertices, faces, np.column_stack([np.tile(np.abs(angles / np.pi - 1), len(grid)), down]))
+    return Mesh(
+        vertices, faces, np.column_stack([np.tile(np.abs(angles / np.pi - 1), len(grid)), down])
+    )
 
 
 def joined(meshes: Sequence[Mesh]) -> Mesh:

@@ -8,7 +8,10 @@ from typing import Any
 import cv2
 import mitsuba as mi
 import numpy as np
+from scipy import ndimage
 
+from transparent_perception.model.classes import DEFAULT_CLASSES, labels_of_kind
+from transparent_perception.segmentation import Instance, Segmentation
 from transparent_perception.training.synthetic.materials import GAMMA
 from transparent_perception.training.synthetic.meshes import joined
 from transparent_perception.training.synthetic.world import Mesh, Part, World
@@ -22,13 +25,26 @@ _MITSUBA_FROM_OPTICAL = np.diag([-1.0, -1.0, 1.0, 1.0])  # its cameras have x le
 
 @dataclass(frozen=True)
 class Truth:
-    labels: np.ndarray  # (H, W) uint8
+    labels: np.ndarray  # (H, W) uint8 ids of the default classes
     instances: np.ndarray  # (H, W) uint8: 0, or a `Part.instance`
     depth: np.ndarray  # (H, W) float32 metres to the first surface, glass included; 0 for none
     behind: np.ndarray  # (H, W) float32 metres to the first surface that is not clear
 
+    def segmentation(self) -> Segmentation:
+        """What a perfect model would give."""
+        ids = self.instances.astype(np.uint16)
+        found = []
+        for number, window in enumerate(ndimage.find_objects(ids), start=1):
+            if window:
+                name = DEFAULT_CLASSES[self.labels[ids == number][0]].name
+                box = (window[1].start, window[0].start, window[1].stop, window[0].stop)
+                found.append(Instance(number, name, 1.0, box, ids))
+        surfaces = labels_of_kind(DEFAULT_CLASSES, "surface")
+        return Segmentation(self.labels, np.full_like(self.labels, 255), ids, found, surfaces)
 
-def truth(world: World, classes: Sequence[str]) -> Truth:
+
+def truth(world: World) -> Truth:
+    classes = [c.name for c in DEFAULT_CLASSES]
     hit, depth, _ = _first_hits(world, world.parts)
     labels = np.array([0, *(classes.index(part.label) for part in world.parts)], np.uint8)
     instances = np.array([0, *(part.instance for part in world.parts)], np.uint8)
@@ -44,8 +60,13 @@ def colour(world: World, samples: int = 16) -> np.ndarray:
     rest = [part for part, sheet in zip(world.parts, sheets, strict=True) if not sheet]
     light = _radiance(world, rest, samples)
     if any(sheets):
-        mirrors = [replace(p, material={"type": "conductor"}, clear=False) for p in compress(world.parts, sheets)]
-        mirrored = cv2.GaussianBlur(_radiance(world, rest + mirrors, max(samples // 4, 1)), (0, 0), 0.8)
+        mirrors = [
+            replace(p, material={"type": "conductor"}, clear=False)
+            for p in compress(world.parts, sheets)
+        ]
+        mirrored = cv2.GaussianBlur(
+            _radiance(world, rest + mirrors, max(samples // 4, 1)), (0, 0), 0.8
+        )
         hit, _, facing = _first_hits(world, world.parts)
         for number, part in compress(enumerate(world.parts, start=1), sheets):
             here = hit == number
@@ -68,7 +89,11 @@ def _radiance(world: World, parts: Sequence[Part], samples: int) -> np.ndarray:
     scene: dict[str, Any] = {
         "type": "scene",
         # A ray crosses four surfaces in a glass, and a room needs few bounces.
-        "integrator": {"type": "path", "max_depth": 14 if world.glassware else 4, "rr_depth": 10},
+        "integrator": {
+            "type": "path",
+            "max_depth": 14 if any(part.instance for part in parts) else 4,
+            "rr_depth": 10,
+        },
         "sensor": _sensor(world, {"type": "multijitter", "sample_count": samples}, "tent"),
     }
     if world.sky is not None:
@@ -82,7 +107,9 @@ def _radiance(world: World, parts: Sequence[Part], samples: int) -> np.ndarray:
         if part.glow is not None:
             # Glowing pictures are for looking at: shadow rays towards them would only add noise.
             weight = float(part.glow.ndim == 1 and world.sky is None)
-            extras["emitter"] = _plugin({"type": "area", "radiance": part.glow, "sampling_weight": weight})
+            extras["emitter"] = _plugin(
+                {"type": "area", "radiance": part.glow, "sampling_weight": weight}
+            )
         scene[f"part{number}"] = _shape(part.mesh, extras)
     return np.nan_to_num(np.array(mi.render(mi.load_dict(scene, parallel=False)))[..., :3])
 
@@ -94,7 +121,9 @@ def _first_hits(world: World, parts: Sequence[Part]) -> tuple[np.ndarray, ...]:
         "integrator": {"type": "aov", "aovs": "part:uv,point:position,normal:geo_normal"},
         "sensor": _sensor(world, {"type": "stratified", "sample_count": 1, "jitter": False}, "box"),
     }
-    numbered = [replace(p.mesh, uv=np.full_like(p.mesh.uv, n)) for n, p in enumerate(parts, start=1)]
+    numbered = [
+        replace(p.mesh, uv=np.full_like(p.mesh.uv, n)) for n, p in enumerate(parts, start=1)
+    ]
     scene["parts"] = _shape(joined(numbered), {})
     channels = np.array(mi.render(mi.load_dict(scene, parallel=False)))[..., -8:]
     hit = channels[..., 0].round().astype(int)
@@ -111,7 +140,12 @@ def _sensor(world: World, sampler: dict[str, Any], pixel_filter: str) -> dict[st
         "fov": float(np.degrees(2 * np.arctan(width / 2 / world.camera.fx))),
         "to_world": mi.ScalarTransform4f(np.asarray(world.camera.pose) @ _MITSUBA_FROM_OPTICAL),
         "sampler": sampler,
-        "film": {"type": "hdrfilm", "width": width, "height": height, "rfilter": {"type": pixel_filter}},
+        "film": {
+            "type": "hdrfilm",
+            "width": width,
+            "height": height,
+            "rfilter": {"type": pixel_filter},
+        },
     }
 
 

@@ -39,16 +39,26 @@ class Layout:
         return cls(distance, angle, framed, glazed, opened, corner, int(rng.integers(0, 3)))
 
 
-def room(seed: int, layout: Layout, size: tuple[int, int] = (640, 480), photos: Sequence[Path] = ()) -> World:
+def room(
+    seed: int, layout: Layout, size: tuple[int, int] = (640, 480), photos: Sequence[Path] = ()
+) -> World:
     rng = np.random.default_rng([seed, 3])
     palette = Palette(rng, photos)
     turn = np.radians(layout.angle)
-    eye = np.array([layout.distance * np.sin(turn), -layout.distance * np.cos(turn), rng.uniform(0.35, 1.3)])
-    target = np.array([rng.normal(0, 0.08) * layout.distance, 0, eye[2] + rng.uniform(-0.25, 0.08) * layout.distance])
+    eye = np.array(
+        [layout.distance * np.sin(turn), -layout.distance * np.cos(turn), rng.uniform(0.35, 1.3)]
+    )
+    target = np.array(
+        [
+            rng.normal(0, 0.08) * layout.distance,
+            0,
+            eye[2] + rng.uniform(-0.25, 0.08) * layout.distance,
+        ]
+    )
     camera = pinhole(size, rng.uniform(66, 90), looking_at(eye, target))
 
     before, after = rng.choice(3, 2, p=(0.4, 0.4, 0.2))
-    after = max(after, layout.corner)
+    after = max(after, int(layout.corner))
     widths = [*rng.uniform(0.8, 1.4, before), DOOR_WIDTH, *rng.uniform(0.8, 1.4, after)]
     edges = np.cumsum([0, *widths]) - sum(widths[:before]) - DOOR_WIDTH / 2
     fixed: list[Bay] = ["glass" if r < 0.85 else "panel" for r in rng.random(len(widths) - 1)]
@@ -59,9 +69,14 @@ def room(seed: int, layout: Layout, size: tuple[int, int] = (640, 480), photos: 
     ceiling = rng.uniform(2.5, 3.2)
     front = Front(palette, min(rng.uniform(2.05, 2.9), ceiling - 0.05), layout.framed)
     margins = rng.choice([0.1, 0.8, 2.5], 2)
-    left, right = min(edges[0], eye[0] - 0.4) - margins[0], max(edges[-1], eye[0] + 0.4) + margins[1]
+    left, right = (
+        min(edges[0], eye[0] - 0.4) - margins[0],
+        max(edges[-1], eye[0] + 0.4) + margins[1],
+    )
     far = rng.uniform(2.2, 9)
-    paint = palette.surface(palette.pattern() if rng.random() < 0.2 else palette.colour(0.14, 0.6), 0.15)
+    paint = palette.surface(
+        palette.pattern() if rng.random() < 0.2 else palette.colour(0.14, 0.6), 0.15
+    )
     wall = [
         box((left, -0.05, 0), (edges[0], 0.09, ceiling), 1.5),
         box((edges[-1], -0.05, 0), (right, 0.09, ceiling), 1.5),
@@ -71,13 +86,18 @@ def room(seed: int, layout: Layout, size: tuple[int, int] = (640, 480), photos: 
     if layout.corner and layout.glazed:
         pose = placed((edges[-1], 0, 0), -np.pi / 2)
         length = 2.2 if eye[0] < edges[-1] - 0.4 else min(2.2, max(-eye[1] - 0.5, 0.8))
-        parts += [replace(p, mesh=p.mesh.moved(pose)) for p in front.parts([0, length], ["glass"], False)]
+        parts += [
+            replace(p, mesh=p.mesh.moved(pose)) for p in front.parts([0, length], ["glass"], False)
+        ]
 
     floor = palette.surface(palette.pattern(), 0.45)
     for start, end in ((-_BEHIND_CAMERA, 0.0), (0.0, far)):
         parts += _shell(palette, (left, start), (right, end), ceiling, floor, paint)
         if rng.random() < 0.35:
-            floor, paint = palette.surface(palette.pattern(), 0.45), palette.surface(palette.colour(0.2, 0.5))
+            floor, paint = (
+                palette.surface(palette.pattern(), 0.45),
+                palette.surface(palette.colour(0.2, 0.5)),
+            )
     for _ in range(rng.integers(1, 7)):
         parts += _thing(palette, rng.uniform((left, 1.3), (right, far)))
     for _ in range(layout.things_in_front):
@@ -99,7 +119,9 @@ def person(palette: Palette, spot: Sequence[float]) -> list[Part]:
         (joined([body, *(arm.moved(placed((x, 0, 0))) for x in (-0.19, 0.19))]), palette.colour()),
         (head, np.array([0.6, 0.36, 0.26]) * palette.rng.uniform(0.2, 1)),
     ]
-    return [Part(mesh.moved(placed((*spot, 0))), palette.surface(colour)) for mesh, colour in pieces]
+    return [
+        Part(mesh.moved(placed((*spot, 0))), palette.surface(colour)) for mesh, colour in pieces
+    ]
 
 
 def _thing(palette: Palette, spot: np.ndarray) -> list[Part]:
@@ -132,24 +154,60 @@ def _shell(
     light = rng.uniform(0.5, 1.3) * palette.colour(0.1, 0.9)
     parts = [
         Part(quad((x0, y0, 0), across, along, rng.uniform(0.8, 2)), floor),
-        Part(quad((x0, y0, height), along, across), palette.surface(np.full(3, 0.3)), glow=0.8 * light),
+        Part(
+            quad((x0, y0, height), along, across),
+            palette.surface(np.full(3, 0.3)),
+            glow=0.8 * light,
+        ),
     ]
     lamp = rng.uniform((0.25, 0.25), (0.9, 0.6))
-    spots = [(x, y) for x in np.arange(x0 + 0.4, x1 - lamp[0], 2.2) for y in np.arange(y0 + 0.5, y1 - 0.6, 2)]
+    spots = [
+        (x, y)
+        for x in np.arange(x0 + 0.4, x1 - lamp[0], 2.2)
+        for y in np.arange(y0 + 0.5, y1 - 0.6, 2)
+    ]
     if lamps := [quad((x, y, height - 0.01), (0, lamp[1], 0), (lamp[0], 0, 0)) for x, y in spots]:
         parts.append(Part(joined(lamps), palette.surface(np.zeros(3)), glow=6 * light))
 
     end = ((x0, y1, 0), across) if y1 > 0 else ((x1, y0, 0), -across)
-    for (corner, run), mural in ((end, 0.65), (((x0, y0, 0), along), 0.3), (((x1, y1, 0), -along), 0.3)):
+    for (corner, run), mural in (
+        (end, 0.65),
+        (((x0, y0, 0), along), 0.3),
+        (((x1, y1, 0), -along), 0.3),
+    ):
         inwards = np.cross(run, up) / np.linalg.norm(np.cross(run, up))
         if rng.random() < mural * (1 if palette.photos else 0.3):
             view = palette.picture()  # glowing, it shows in the glass as a real room would
-            parts.append(Part(quad(corner, run, up), palette.surface(0.4 * view), glow=rng.uniform(0.4, 1.2) * view))
+            parts.append(
+                Part(
+                    quad(corner, run, up),
+                    palette.surface(0.4 * view),
+                    glow=rng.uniform(0.4, 1.2) * view,
+                )
+            )
             continue
         parts.append(Part(quad(corner, run, up, 1.5), paint))
-        parts.append(Part(quad(corner + 0.012 * inwards, run, (0, 0, 0.08)), palette.surface(palette.colour(0.2))))
+        parts.append(
+            Part(
+                quad(corner + 0.012 * inwards, run, (0, 0, 0.08)),
+                palette.surface(palette.colour(0.2)),
+            )
+        )
         for number in range(rng.integers(3)):  # pictures and doors
-            low_edge, tall, art = (0, 2.05, palette.pattern()) if rng.random() < 0.4 else (1.1, 0.7, palette.picture())
-            start = corner + run * rng.uniform(0.05, 0.6) + (0.015 + 0.002 * number) * inwards + (0, 0, low_edge)
-            parts.append(Part(quad(start, 0.9 * run / np.linalg.norm(run), (0, 0, tall)), palette.surface(art)))
+            low_edge, tall, art = (
+                (0, 2.05, palette.pattern())
+                if rng.random() < 0.4
+                else (1.1, 0.7, palette.picture())
+            )
+            start = (
+                corner
+                + run * rng.uniform(0.05, 0.6)
+                + (0.015 + 0.002 * number) * inwards
+                + (0, 0, low_edge)
+            )
+            parts.append(
+                Part(
+                    quad(start, 0.9 * run / np.linalg.norm(run), (0, 0, tall)), palette.surface(art)
+                )
+            )
     return parts

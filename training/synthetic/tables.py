@@ -27,7 +27,9 @@ def table(
     """The table's top is z = 0. Unless `crowded`, objects keep apart and none is stacked."""
     rng = np.random.default_rng([seed, 1])
     palette = Palette(rng, photos)
-    top = [palette.pattern(), palette.picture(), palette.colour(0.3)][rng.choice(3, p=(0.55, 0.2, 0.25))]
+    top = [palette.pattern(), palette.picture(), palette.colour(0.3)][
+        rng.choice(3, p=(0.55, 0.2, 0.25))
+    ]
     edge = rng.uniform(0.55, 1.2)
     cloth = quad((-edge, -edge, 0), (2 * edge, 0, 0), (0, 2 * edge, 0), rng.uniform(0.4, 1.2))
     # Most of the table's light is its own: light that reaches it through glass is all noise.
@@ -42,7 +44,11 @@ def table(
         clear = number < 2 or rng.random() < 0.62
         pieces, profile = vessel(shape, palette, clear, may_fill=not lying)
         radius, length = profile.max(0)
-        tilt = _resting_tilt(profile) if lying else np.pi * (shape == "tumbler" and len(pieces) == 1 and rng.random() < 0.2)
+        tilt = (
+            _resting_tilt(profile)
+            if lying
+            else np.pi * (shape == "tumbler" and len(pieces) == 1 and rng.random() < 0.2)
+        )
         if not clear and rng.random() < 0.35:
             carton = box(np.array([-0.7, -0.7, 0]) * radius, (0.7 * radius, 0.7 * radius, length))
             pieces, tilt = [Part(carton, palette.surface(palette.picture()))], np.pi / 2 * lying
@@ -57,13 +63,19 @@ def table(
             continue
         taken = np.vstack([taken, circles])
         pose[2, 3] = 2e-4 - pieces[0].mesh.moved(pose).vertices[:, 2].min()
-        stacked = crowded and shape == "tumbler" and not tilt and len(pieces) == 1 and rng.random() < 0.15
+        stacked = (
+            crowded and shape == "tumbler" and not tilt and len(pieces) == 1 and rng.random() < 0.15
+        )
         for lift in (0, 0.4 * length)[: 1 + stacked]:
             here = placed((0, 0, lift)) @ pose
             if clear:
                 centre = transformed(here, np.array([0, 0, length / 2]))
-                glassware.append(Glassware(pieces[0].label, centre, here[:3, 2], 2 * radius, length))
-            parts += [replace(p, mesh=p.mesh.moved(here), instance=len(glassware) * clear) for p in pieces]
+                glassware.append(
+                    Glassware(pieces[0].label, centre, here[:3, 2], 2 * radius, length)
+                )
+            parts += [
+                replace(p, mesh=p.mesh.moved(here), instance=len(glassware) * clear) for p in pieces
+            ]
 
     elevation = np.radians(rng.uniform(8, 80) if crowded else rng.uniform(25, 60))
     away = distance or rng.uniform(0.33, 0.7)
@@ -86,6 +98,8 @@ def _sky(palette: Palette) -> np.ndarray:
     around = np.hstack([cv2.resize(palette.picture(), (256, 192)) for _ in range(4)])
     sky = np.pad(around, ((160, 160), (0, 0), (0, 0)), "reflect")
     sky *= 0.35 / sky.mean()
-    for x, y, width, height in rng.integers((0, 20, 40, 20), (900, 150, 120, 50), (rng.integers(1, 5), 4)):
+    for x, y, width, height in rng.integers(
+        (0, 20, 40, 20), (900, 150, 120, 50), (rng.integers(1, 5), 4)
+    ):
         sky[y : y + height, x : x + width] = rng.uniform(2, 6)
     return sky

@@ -1,20 +1,8 @@
 """Run a model's graph, on TensorRT or on the CPU."""
 
-from typing import Protocol
-
-import numpy as np
-
+from transparent_perception.backends.base import Backend
 from transparent_perception.errors import UserError
 from transparent_perception.model.file import ModelFile
-from transparent_perception.model.outputs import Outputs
-
-
-class Backend(Protocol):
-    name: str  # "tensorrt" or "cpu"
-    details: str  # the runtime, the device and the precision
-
-    def __call__(self, canvas: np.ndarray) -> Outputs:
-        """(H, W, 3) uint8 RGB -> arrays that the next call may overwrite."""
 
 
 def open_backend(model: ModelFile, choice: str) -> tuple[Backend, str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from transparent_perception.backends.base import Backend
 from transparent_perception.errors import UserError
 from transparent_perception.model.file import ModelFile
 from transparent_perception.model.outputs import Outputs
@@ -22,7 +23,7 @@ def import_openvino() -> Any:
     return openvino
 
 
-class CpuBackend:
+class CpuBackend(Backend):
     """Computes in 16 bits where the processor has instructions for that, and else in FP32."""
 
     name = "cpu"
@@ -35,7 +36,9 @@ class CpuBackend:
             compiled = openvino.Core().compile_model(model.path, "CPU", options)
         except RuntimeError as error:
             cause = str(error).strip().splitlines()[-1]
-            raise UserError(f"OpenVINO cannot run {model.path}: {cause}. Export it again.") from error
+            raise UserError(
+                f"OpenVINO cannot run {model.path}: {cause}. Export it again."
+            ) from error
         precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name().upper()
         self.details = f"OpenVINO {openvino.__version__.split('-')[0]}, {precision}"
         self._request = compiled.create_infer_request()

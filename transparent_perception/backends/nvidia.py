@@ -53,8 +53,12 @@ def find_gpu() -> Gpu:
     except ImportError as error:
         raise UnavailableError("NVIDIA's Python libraries are not installed", _INSTALL) from error
     except RuntimeError as error:  # older bindings raise where there is no driver
-        raise UnavailableError(f"CUDA does not load ({error})", "Install NVIDIA's driver") from error
+        raise UnavailableError(
+            f"CUDA does not load ({error})", "Install NVIDIA's driver"
+        ) from error
     if status != runtime.cudaError_t.cudaSuccess:
-        raise UnavailableError(f"CUDA finds no GPU ({status.name})", "Check that nvidia-smi shows one")
+        raise UnavailableError(
+            f"CUDA finds no GPU ({status.name})", "Check that nvidia-smi shows one"
+        )
     name = properties.name.split(b"\0")[0].decode()
     return Gpu(import_tensorrt(), runtime, f"{name} sm{properties.major}{properties.minor}")

@@ -29,7 +29,9 @@ class Replay:
         if self._context is None:
             raise GpuError("TensorRT cannot make a context; the GPU may be out of memory")
         cuda = gpu.runtime
-        self._stream = self._own("cudaStreamDestroy", "cudaStreamCreateWithFlags", cuda.cudaStreamNonBlocking)
+        self._stream = self._own(
+            "cudaStreamDestroy", "cudaStreamCreateWithFlags", cuda.cudaStreamNonBlocking
+        )
         self._buffers = {name: self._bind(name) for name in (INPUT, *Outputs._fields)}
 
         self._enqueue()  # the first run allocates, which a capture forbids

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from transparent_perception.backends.base import Backend
 from transparent_perception.backends.engine import Precision, build_engine
 from transparent_perception.backends.nvidia import Gpu
 from transparent_perception.backends.replay import Replay
@@ -23,7 +24,7 @@ _CHECKSUM, _NAME = 32, 4
 _log = logging.getLogger(__name__)
 
 
-class TensorRtBackend:
+class TensorRtBackend(Backend):
     name = "tensorrt"
 
     def __init__(self, model: ModelFile, gpu: Gpu) -> None:
@@ -39,7 +40,9 @@ class TensorRtBackend:
     def _build(self) -> bytes:
         reference, faults = Reference.unpack(self._model.description.reference), []
         for precision in _PRECISIONS:
-            _log.info("Building an %s engine for %s. This takes minutes, once.", precision, self._gpu.name)
+            _log.info(
+                "Building an %s engine for %s. This takes minutes, once.", precision, self._gpu.name
+            )
             try:
                 engine = build_engine(self._gpu.trt, self._model.path, precision)
                 replay = Replay(self._gpu, engine)

@@ -1,17 +1,20 @@
-"""A labelled folder: `images/NAME.jpg`, `labels/NAME.png` and, for objects, `instances.json`."""
+"""A labelled folder: photos with `labels/NAME.png`, a COCO file, or both."""
 
-import json
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
-from pycocotools import mask as rle
 
-from transparent_perception.datasets.labels import allowed_classes
+from transparent_perception.datasets.coco import CocoLabels, find_coco_file
+from transparent_perception.datasets.labels import (
+    ANYTHING,
+    NOT_A_SURFACE,
+    NOT_AN_OBJECT,
+    allowed_classes,
+)
 from transparent_perception.errors import UserError
 from transparent_perception.model.classes import GlassClass
 from transparent_perception.photos import SUFFIXES, read_photo
@@ -27,76 +30,98 @@ class Sample:
     ignored: np.ndarray  # (regions, H, W) bool: COCO's crowds, neither right nor wrong to find
 
 
+class Labels:
+    """A folder's labels, by the stems of their photos. Without label images, COCO's masks paint them."""
+
+    def __init__(self, folder: Path, classes: Sequence[GlassClass]) -> None:
+        self._classes, self._is_label = classes, allowed_classes(classes).any(axis=1)
+        self._images = {
+            p.stem: p for p in _visible(folder.glob("labels/*")) if p.suffix.lower() == ".png"
+        }
+        coco = find_coco_file(folder)
+        self._coco = CocoLabels(coco, classes) if coco else None
+        self.names = sorted(self._images or (self._coco.names if self._coco else ()))
+        if not self.names:
+            raise UserError(
+                f"{folder} has neither labels/NAME.png nor a COCO file that lists photos. Check the path."
+            )
+
+    def sample(self, name: str, image: np.ndarray) -> Sample:
+        size = image.shape[:2]
+        regions = self._coco.regions(name, size) if self._coco else []
+        if self._images:
+            labels = self._read(self._images[name], size)
+        else:
+            labels = np.full(size, self._unmarked(), np.uint8)
+            for region in sorted(
+                regions, key=lambda r: (not r.crowd, self._classes[r.label].kind == "object")
+            ):
+                labels[region.mask] = ANYTHING if region.crowd else region.label
+        objects = [region for region in regions if self._classes[region.label].kind == "object"]
+        masks, ignored = (
+            np.array([r.mask for r in objects if r.crowd == crowd], bool).reshape(-1, *size)
+            for crowd in (False, True)
+        )
+        return Sample(image, labels, masks, ignored)
+
+    def _unmarked(self) -> int:
+        """A kind of glass that the COCO file has no category for is not known to be absent."""
+        assert self._coco
+        lacking = {c.kind for c in self._classes[1:]} - {
+            self._classes[label].kind for label in self._coco.labels
+        }
+        return (
+            NOT_A_SURFACE if "object" in lacking else NOT_AN_OBJECT if "surface" in lacking else 0
+        )
+
+    def _read(self, path: Path, size: tuple[int, ...]) -> np.ndarray:
+        try:
+            with Image.open(path) as file:
+                labels = np.asarray(file) if file.size == size[::-1] else None
+        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            raise UserError(f"Cannot read {path}: {error}. Save it again.") from error
+        if labels is not None and labels.ndim == 3 and (labels[..., :3] == labels[..., :1]).all():
+            labels = labels[..., 0]  # an editor saved the grey image as RGB
+        if labels is None or labels.ndim != 2 or labels.max() > 255:
+            raise UserError(
+                f"{path} must be a grey or palette image of label ids, of its photo's size."
+            )
+        labels = labels.astype(np.uint8, copy=False)
+        if not (known := self._is_label[labels]).all():
+            ids = ", ".join(f"{label} {c.name}" for label, c in enumerate(self._classes))
+            raise UserError(
+                f"{path} holds the value {labels[~known][0]}, which is no label. The ids are: {ids}."
+            )
+        return labels
+
+
 class LabelledFolder:
     """The samples of one folder, by position, in the order of their names."""
 
     def __init__(self, folder: Path, classes: Sequence[GlassClass]) -> None:
-        self.folder = folder
-        self.photos = sorted(p for p in folder.glob("images/*") if p.suffix.lower() in SUFFIXES)
-        if not self.photos:
-            raise UserError(f"No photos in {folder / 'images'}. Check the data folder's path.")
+        self._labels = Labels(folder, classes)
+        found = folder.glob("images/**/*" if (folder / "images").is_dir() else "*")
+        self.photos = sorted(p for p in _visible(found) if p.suffix.lower() in SUFFIXES)
+        stems = Counter(photo.stem for photo in self.photos)
+        names = set(self._labels.names)
+        if name := min(names - stems.keys(), default=None):
+            raise UserError(
+                f"{folder} has labels for '{name}' but no such photo. Add it to {folder / 'images'}."
+            )
         for photo in self.photos:
-            if not self._labels_of(photo).is_file():
-                raise UserError(f"{photo} has no label image. Add {self._labels_of(photo)}.")
-        self._is_label = allowed_classes(classes).any(axis=1)
-        self._annotations = _annotations_by_file(folder / "instances.json")
+            if photo.stem not in names:
+                raise UserError(f"{photo} has no labels. Label it, or remove it.")
+            if stems[photo.stem] > 1:
+                raise UserError(
+                    f"{folder} has several photos named '{photo.stem}'. Rename them and their labels."
+                )
 
     def __len__(self) -> int:
         return len(self.photos)
 
     def __getitem__(self, index: int) -> Sample:
-        photo = self.photos[index]
-        image = read_photo(photo)
-        size = image.shape[:2]
-        notes = self._annotations.get(photo.name, [])
-        masks = np.zeros((len(notes), *size), bool)
-        for mask, note in zip(masks, notes, strict=True):
-            decoded = _decode(note["segmentation"], *size)
-            if decoded.shape != size:
-                raise UserError(f"A mask of {photo} is not the photo's size. Export both again.")
-            mask[:] = decoded
-        crowd = np.array([bool(note.get("iscrowd")) for note in notes], bool)
-        return Sample(image, self._read_labels(photo, size), masks[~crowd], masks[crowd])
-
-    def _labels_of(self, photo: Path) -> Path:
-        return self.folder / "labels" / f"{photo.stem}.png"
-
-    def _read_labels(self, photo: Path, size: tuple[int, ...]) -> np.ndarray:
-        path = self._labels_of(photo)
-        try:
-            with Image.open(path) as file:
-                labels = np.asarray(file)
-        except OSError as error:
-            raise UserError(f"Cannot read {path}: {error}. Save it again.") from error
-        if labels.shape != size or labels.dtype != np.uint8:
-            raise UserError(f"{path} must be an 8-bit grey or palette image of its photo's size.")
-        if not (known := self._is_label[labels]).all():
-            raise UserError(
-                f"{path} holds the value {labels[~known][0]}, which is no class's id. "
-                "Correct the image, or add the class to the recipe."
-            )
-        return labels
+        return self._labels.sample(self.photos[index].stem, read_photo(self.photos[index]))
 
 
-def _annotations_by_file(path: Path) -> dict[str, list[dict[str, Any]]]:
-    by_file = defaultdict(list)
-    if path.exists():
-        try:
-            coco = json.loads(path.read_bytes())
-            names = {image["id"]: Path(image["file_name"]).name for image in coco["images"]}
-            for note in coco["annotations"]:
-                if not note["segmentation"]:
-                    raise ValueError("an annotation has a box but no mask")
-                by_file[names[note["image_id"]]].append(note)
-        except (ValueError, KeyError, TypeError) as error:
-            raise UserError(f"{path} is not COCO masks ({error!r}). Export it again.") from error
-    return by_file
-
-
-def _decode(segmentation: Any, height: int, width: int) -> np.ndarray:
-    """COCO's three forms of a mask: polygons, plain run lengths and packed run lengths."""
-    if isinstance(segmentation, list):
-        segmentation = rle.merge(rle.frPyObjects(segmentation, height, width))
-    elif isinstance(segmentation["counts"], list):
-        segmentation = rle.frPyObjects(segmentation, height, width)
-    return np.asarray(rle.decode(segmentation))
+def _visible(paths: Iterable[Path]) -> list[Path]:
+    return [path for path in paths if not path.name.startswith(".")]

@@ -8,7 +8,7 @@ import numpy as np
 
 from transparent_perception.errors import UserError
 
-_DISTORTION_LENGTHS = (0, 4, 5, 8, 12, 14)  # what OpenCV takes
+_DISTORTION_LENGTHS = (0, 4, 5, 8)  # none, plumb bob without and with k3, rational
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,28 @@ class Camera:
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """(N, 3) in the optical frame, in front of the camera -> (N, 2) pixel x and y."""
-        if self.distortion and len(points):
-            still = np.zeros(3)
-            lens = np.array(self.distortion)
-            return cv2.projectPoints(points.astype(float), still, still, self.matrix, lens)[0][:, 0]
-        return np.asarray(points[:, :2] / points[:, 2:] * (self.fx, self.fy) + (self.cx, self.cy))
+        x, y = points[:, 0] / points[:, 2], points[:, 1] / points[:, 2]
+        if self.distortion:  # cv2.projectPoints is ten times slower: it also makes Jacobians
+            k1, k2, p1, p2, k3, k4, k5, k6 = (*self.distortion, 0, 0, 0, 0)[:8]
+            r = x * x + y * y
+            gain = (1 + r * (k1 + r * (k2 + r * k3))) / (1 + r * (k4 + r * (k5 + r * k6)))
+            x, y = (
+                x * gain + 2 * p1 * x * y + p2 * (r + 2 * x * x),
+                y * gain + 2 * p2 * x * y + p1 * (r + 2 * y * y),
+            )
+        return np.column_stack([x * self.fx + self.cx, y * self.fy + self.cy])
+
+    def pixels(self, points: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:
+        """For points (..., 3): whether each is in view, and if so its row and its column."""
+        rays = self.rays(shape)
+        # A lens model folds back outside the view, so what is far outside is not projected.
+        widest = 1.1 * np.abs(rays[[0, 0, -1, -1], [0, -1, 0, -1], :2]).max()
+        seen = np.maximum(np.abs(points[..., 0]), np.abs(points[..., 1])) < widest * points[..., 2]
+        where = np.zeros((*seen.shape, 2), int)
+        where[seen] = self.project(points[seen]).round()
+        columns, rows = where[..., 0], where[..., 1]
+        seen &= (columns >= 0) & (columns < shape[1]) & (rows >= 0) & (rows < shape[0])
+        return seen, rows * seen, columns * seen
 
 
 def looking_at(eye: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -77,7 +94,12 @@ def transformed(pose: np.ndarray, points: np.ndarray) -> np.ndarray:
 @functools.lru_cache(maxsize=4)
 def _rays(camera: Camera, height: int, width: int) -> np.ndarray:
     xs, ys = cv2.initInverseRectificationMap(
-        camera.matrix, np.array(camera.distortion), np.eye(3), np.eye(3), (width, height), cv2.CV_32F
+        camera.matrix,
+        np.array(camera.distortion),
+        np.eye(3),
+        np.eye(3),
+        (width, height),
+        cv2.CV_32F,
     )
     rays = np.dstack([xs, ys, np.ones_like(xs)])
     rays.flags.writeable = False

@@ -10,7 +10,9 @@ from PIL import Image
 
 from transparent_perception.errors import UserError
 from transparent_perception.messages.factory import Factory, Message
-from transparent_perception.pixels import check_size, to_eight_bits
+from transparent_perception.pixels import check_size, known_depth, to_eight_bits
+
+IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
 # OpenCV names a Bayer pattern by its second row, and ROS by its first.
 _BAYER = {
@@ -51,10 +53,18 @@ def encoding_of(message: Message) -> str:
     return str(message.format).partition(";")[0].strip()
 
 
+def is_depth(message: Message, topic: str = "") -> bool:
+    """Some drivers call depth mono16, so for that encoding the topic's name decides."""
+    encoding = encoding_of(message).lower()
+    if encoding == "mono16" and "depth" in topic.lower():
+        return True
+    return encoding in ("16uc1", "32fc1") or "compressedDepth" in getattr(message, "format", "")
+
+
 def decode_colour(message: Message) -> np.ndarray:
     """(H, W, 3) uint8 RGB, from either type of message. It may be a view of the message."""
     encoding = encoding_of(message).lower()
-    if encoding in ("16uc1", "32fc1") or "compressedDepth" in getattr(message, "format", ""):
+    if is_depth(message):
         raise UserError(f"these are depth images ({encoding}); give the colour camera's topic")
     if not hasattr(message, "encoding"):
         pixels = _decompress(memoryview(message.data), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
@@ -64,7 +74,9 @@ def decode_colour(message: Message) -> np.ndarray:
             code = None if "compressed rgb" in message.format else cv2.COLOR_BGR2RGB
     elif encoding in _COLOUR:
         kind, channels, code = _COLOUR[encoding]
-        pixels = raw_pixels(message, kind, channels, _rows(message) if encoding[:2] == "nv" else None)
+        pixels = raw_pixels(
+            message, kind, channels, _rows(message) if encoding[:2] == "nv" else None
+        )
     else:
         raise UserError(f"the encoding {encoding!r} is not supported; publish rgb8 or bgr8")
     if pixels.dtype.kind != "u":
@@ -87,7 +99,7 @@ def decode_depth(message: Message) -> np.ndarray:
         metres = raw_pixels(message, kind, 1) * np.float32(unit)
     else:
         metres = _decompress_depth(message, encoding)
-    return np.where((metres > 0) & (metres < np.inf), metres, np.float32(0))
+    return known_depth(metres)
 
 
 def raw_pixels(message: Message, kind: str, channels: int, rows: int | None = None) -> np.ndarray:
@@ -157,5 +169,7 @@ def _decompress_depth(message: Message, encoding: str) -> np.ndarray:
     if headed and encoding == "32fc1":  # stored as quantised inverse depth
         _, scale, offset = _DEPTH_HEADER.unpack_from(data)
         with np.errstate(all="ignore"):
-            return np.where(pixels > 0, np.float32(scale) / (pixels - np.float32(offset)), np.float32(0))
+            return np.where(
+                pixels > 0, np.float32(scale) / (pixels - np.float32(offset)), np.float32(0)
+            )
     return np.asarray(pixels * np.float32(0.001))

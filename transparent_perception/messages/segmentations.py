@@ -38,13 +38,17 @@ def segmentation_encoders(make: Factory, header: Message, result: Segmentation) 
 
 def encode_instance(make: Factory, instance: Instance, **fields: Any) -> Message:
     x0, y0, x1, y1 = instance.box
-    box = make("sensor_msgs/RegionOfInterest", x_offset=x0, y_offset=y0, width=x1 - x0, height=y1 - y0)
+    box = make(
+        "sensor_msgs/RegionOfInterest", x_offset=x0, y_offset=y0, width=x1 - x0, height=y1 - y0
+    )
     found = {"mask_id": instance.id, "label": instance.label, "score": instance.score}
     return make("transparent_perception/Instance", box=box, **found, **fields)
 
 
 def encode_label_info(make: Factory, header: Message, names: Sequence[str]) -> Message:
-    classes = [make("vision_msgs/VisionClass", class_id=i, class_name=n) for i, n in enumerate(names)]
+    classes = [
+        make("vision_msgs/VisionClass", class_id=i, class_name=n) for i, n in enumerate(names)
+    ]
     return make(LABEL_INFO, header=header, class_map=classes)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from transparent_perception.datasets.labels import allowed_classes
+from transparent_perception.datasets.labels import PARTIAL_NAMES, allowed_classes
 from transparent_perception.model.classes import GlassClass
 
 FALSE_FRAME = 0.02  # of a frame's pixels, called flat glass and known not to be
@@ -50,6 +50,15 @@ class PixelCounts:
         hit, false, missed, clear = self.outcomes(labels)
         rates = [percent(missed, hit + missed), percent(false, false + clear)]
         return None if None in rates else mean(rates)
+
+    def confusion(self) -> dict[str, list[int]]:
+        """By each label that occurs: its pixels, by predicted class."""
+        names = {**dict(enumerate(c.name for c in self.classes)), **PARTIAL_NAMES}
+        return {
+            name: self.counts[value].tolist()
+            for value, name in names.items()
+            if self.counts[value].any()
+        }
 
     def accuracy(self) -> float | None:
         """Of the pixels whose label rules any class out, those whose class it allows."""

@@ -1,5 +1,6 @@
 """What a label id stands for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +12,10 @@ class GlassClass:
     name: str
     kind: Literal["background", "surface", "object"]  # only objects become instances
     colour: tuple[int, int, int]  # RGB, for overlays
+
+
+def labels_of_kind(classes: Sequence[GlassClass], kind: str) -> tuple[int, ...]:
+    return tuple(label for label, c in enumerate(classes) if c.kind == kind)
 
 
 # What a recipe trains unless it lists its own. A model file carries its classes itself.

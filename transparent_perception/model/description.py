@@ -22,7 +22,9 @@ class Description:
 
     def to_json(self) -> str:
         reference = base64.b64encode(self.reference).decode()
-        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self), "reference": reference})
+        return json.dumps(
+            {"format_version": FORMAT_VERSION, **asdict(self), "reference": reference}
+        )
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Description":

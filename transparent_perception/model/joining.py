@@ -16,14 +16,18 @@ _TRANSPOSED = ".T"
 _BORROWED = "borrowed:"
 
 
-def _adapted(name: str, trunk: Mapping[str, np.ndarray], adapters: Mapping[str, np.ndarray]) -> np.ndarray:
+def _adapted(
+    name: str, trunk: Mapping[str, np.ndarray], adapters: Mapping[str, np.ndarray]
+) -> np.ndarray:
     if f"{name}.up" not in adapters:
         return trunk[name]
     up, down = (adapters[f"{name}.{half}"].astype(np.float32) for half in ("up", "down"))
     return np.asarray(trunk[name] + up @ down)
 
 
-def strip(graph: onnx.GraphProto, trunk: Mapping[str, np.ndarray], adapters: Mapping[str, np.ndarray]) -> None:
+def strip(
+    graph: onnx.GraphProto, trunk: Mapping[str, np.ndarray], adapters: Mapping[str, np.ndarray]
+) -> None:
     """Leave only what was trained, in FP16. Exporters rename tensors, so they are found by value."""
     candidates = {name: _adapted(name, trunk, adapters) for name in trunk}
     candidates |= {name + _TRANSPOSED: w.T for name, w in candidates.items() if w.ndim == 2}

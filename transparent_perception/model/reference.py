@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from transparent_perception.canvas import fit
-from transparent_perception.model.outputs import Outputs, overlaps
+from transparent_perception.model.outputs import Outputs
 
 # Rounding moves a few edge pixels and a score's second decimal; a wrong engine moves far more.
 _EQUAL_LABELS = 0.99
@@ -54,8 +54,8 @@ class Reference:
         if np.abs(found.confidence.astype(int) - expected.confidence).mean() > _CONFIDENCE_ERROR:
             return "its confidence is wrong"
         # Queries change places when two peaks are nearly level, so they are matched by IoU.
-        shared, areas, other_areas = overlaps(expected.masks, found.masks)
-        twins = shared >= _MASK_IOU * (areas + other_areas - shared)
+        known, new = expected.masks[:, None] > 0, found.masks > 0
+        twins = (known & new).sum((2, 3)) >= _MASK_IOU * (known | new).sum((2, 3))
         twins &= np.abs(expected.scores[:, None] - found.scores) <= _SCORE_ERROR
         if not twins[expected.scores >= _CLEAR_SCORE].any(1).all():
             return "it misses an instance"

@@ -20,7 +20,9 @@ def message_class(kind: str) -> Any:
 def make(kind: str, /, **fields: Any) -> Message:
     message = message_class(kind)()
     for name, value in fields.items():
-        if isinstance(value, np.ndarray) and isinstance(target := getattr(message, name), array.array):
+        if isinstance(value, np.ndarray) and isinstance(
+            target := getattr(message, name), array.array
+        ):
             target.frombytes(value.view(np.uint8))  # assigning would check each number in Python
         else:
             setattr(message, name, value)

@@ -20,7 +20,9 @@ def steady_timer(node: Node, period: float, callback: Callable[[], None]) -> Non
 class Health:
     """`silence` gives the reason why no input arrives, or None. `facts` go into every report."""
 
-    def __init__(self, node: Node, silence: Callable[[], str | None], facts: Mapping[str, str]) -> None:
+    def __init__(
+        self, node: Node, silence: Callable[[], str | None], facts: Mapping[str, str]
+    ) -> None:
         self._node, self._silence, self._facts = node, silence, facts
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._durations: list[float] = []
@@ -58,13 +60,17 @@ class Health:
             "frames": str(self._frames),
             "refused inputs": str(self._refused),
             "rate (Hz)": f"{len(durations) / (now - self._reported_time):.1f}",
-            "time per frame (ms)": f"{1000 * sum(durations) / len(durations):.1f}" if durations else "",
+            "time per frame (ms)": f"{1000 * sum(durations) / len(durations):.1f}"
+            if durations
+            else "",
         }
         status = DiagnosticStatus(name=self._node.get_fully_qualified_name().lstrip("/"))
         status.values = [KeyValue(key=key, value=value) for key, value in values.items()]
         status.message = problem or ("Running" if self._frames else "Waiting for the first frame")
         if problem or not self._frames:
-            status.level = DiagnosticStatus.ERROR if problem and not durations else DiagnosticStatus.WARN
+            status.level = (
+                DiagnosticStatus.ERROR if problem and not durations else DiagnosticStatus.WARN
+            )
         report = DiagnosticArray(status=[status])
         report.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(report)

@@ -10,7 +10,6 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from transparent_perception.messages.factory import Message
 from transparent_perception.ros.factory import message_class
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 ADAPT_EVERY = 0.25  # seconds
 _SILENT_AFTER = 2.0
 
@@ -84,7 +83,9 @@ class Listener:
         for topic in self._topics:
             publishers = self._node.get_publishers_info_by_topic(topic)
             for kind in self._kinds:
-                if offers := [p.qos_profile.reliability for p in publishers if p.topic_type == kind]:
+                if offers := [
+                    p.qos_profile.reliability for p in publishers if p.topic_type == kind
+                ]:
                     return topic, kind, all(offer == ReliabilityPolicy.RELIABLE for offer in offers)
         return None
 

@@ -29,6 +29,8 @@ def installed(node: Node, topic: str, kind: str) -> bool:
     try:
         message_class(kind)
     except ImportError:
-        node.get_logger().warning(f"'{topic}' is not published: install {kind.split('/')[0]} for it.")
+        node.get_logger().warning(
+            f"'{topic}' is not published: install {kind.split('/')[0]} for it."
+        )
         return False
     return True

@@ -20,12 +20,16 @@ class Parameters(Generic[S]):
         self._defaults = {name: default for name, default, _ in declarations(kind)}
         values = {}
         for name, default, declared in declarations(kind):
-            descriptor = ParameterDescriptor(description=declared.description, read_only=not declared.live)
+            descriptor = ParameterDescriptor(
+                description=declared.description, read_only=not declared.live
+            )
             if declared.choices:
                 descriptor.additional_constraints = ", ".join(declared.choices)
             if declared.limits:
                 low, high = map(float, declared.limits)
-                descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+                descriptor.floating_point_range = [
+                    FloatingPointRange(from_value=low, to_value=high)
+                ]
                 descriptor.dynamic_typing = True  # people write 1 for 1.0
             try:
                 values[name] = node.declare_parameter(name, default, descriptor).value

@@ -8,7 +8,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from transparent_perception.drawing import overlay
 from transparent_perception.errors import UserError
 from transparent_perception.messages.factory import Message
-from transparent_perception.messages.images import decode_colour, encode_image
+from transparent_perception.messages.images import IMAGE_TYPES, decode_colour, encode_image
 from transparent_perception.messages.segmentations import (
     LABEL_INFO,
     TOPICS,
@@ -17,7 +17,7 @@ from transparent_perception.messages.segmentations import (
 )
 from transparent_perception.ros.factory import make, message_class
 from transparent_perception.ros.health import Health, steady_timer
-from transparent_perception.ros.listener import ADAPT_EVERY, IMAGE_TYPES, Listener
+from transparent_perception.ros.listener import ADAPT_EVERY, Listener
 from transparent_perception.ros.outlets import Outlets, installed
 from transparent_perception.ros.parameters import Parameters
 from transparent_perception.segmenter import Segmenter
@@ -39,8 +39,7 @@ class SegmenterNode:
             publisher.publish(encode_label_info(make, header, self._segmenter.classes))
         self._camera = Listener(node, "image", IMAGE_TYPES, self._segment, transport="compressed")
         steady_timer(node, ADAPT_EVERY, self._camera.adapt)
-        backend = self._segmenter.backend
-        self._health = Health(node, self._camera.silence, {"backend": backend.name, "runtime": backend.details})
+        self._health = Health(node, self._camera.silence, {"backend": str(self._segmenter.backend)})
         node.get_logger().info(f"Ready. Listening to {self._camera.topic}.")
 
     def _segment(self, image: Message) -> None:
@@ -53,6 +52,8 @@ class SegmenterNode:
         self._segmenter.min_score = self._parameters.current.min_score
         result, classes = self._segmenter(rgb), self._segmenter.model.description.classes
         encoders = segmentation_encoders(make, image.header, result)
-        encoders["overlay"] = lambda: encode_image(make, image.header, overlay(rgb, result, classes), "rgb8")
+        encoders["overlay"] = lambda: encode_image(
+            make, image.header, overlay(rgb, result, classes), "rgb8"
+        )
         self._outlets.publish(encoders)
         self._health.worked(time.perf_counter() - started)

@@ -1,0 +1,35 @@
+# Add `glass_layer` to `plugins`, before the inflation layer, and copy this block beside the other
+# layers. It is the same for Humble and Jazzy, and for the global costmap.
+#
+# Glass needs a layer of its own, one for each camera: in a shared one, lidar rays would pass
+# through the glass and clear it.
+local_costmap:
+  local_costmap:
+    ros__parameters:
+      glass_layer:
+        plugin: nav2_costmap_2d::ObstacleLayer
+        enabled: true
+        combination_method: 1  # maximum: free here never erases another layer's obstacle
+        footprint_clearing_enabled: false
+        min_obstacle_height: -0.5
+        max_obstacle_height: 3.0
+        observation_sources: glass_marks glass_clears
+        # All remembered glass, in every message, so that it is back at once after a recovery.
+        glass_marks:
+          topic: /glass/obstacles
+          data_type: PointCloud2
+          marking: true
+          clearing: false
+          min_obstacle_height: -0.5
+          max_obstacle_height: 3.0  # Nav2's default of 0 would drop every point
+          obstacle_max_range: 5.0
+          expected_update_rate: 1.0  # seconds of silence, after which the controller stops
+        glass_clears:
+          topic: /glass/scan
+          data_type: LaserScan
+          marking: false
+          clearing: true
+          inf_is_valid: true
+          min_obstacle_height: -0.5
+          max_obstacle_height: 3.0
+          raytrace_max_range: 6.0

@@ -1,0 +1,44 @@
+"""Rewrite the parameter file and the docs' tables from the settings' declarations.
+
+python -m tools.write_settings
+"""
+
+import json
+import re
+from pathlib import Path
+
+from transparent_perception.settings import LocatorSettings, SegmenterSettings, declarations
+
+ROOT = Path(__file__).parents[1]
+NODES = {"segmenter": SegmenterSettings, "locator": LocatorSettings}
+
+
+def wanted_files() -> dict[Path, str]:
+    parameters = ["# The defaults. Copy this file, edit it, and launch with config:=YOUR_COPY"]
+    page = (ROOT / "docs/ros.md").read_text()
+    for node, kind in NODES.items():
+        parameters += [f"/**/{node}:", "  ros__parameters:"]
+        rows = [
+            f"| `{node}` parameter | Default | Range | Live | Meaning |",
+            "|---|---|---|---|---|",
+        ]
+        for name, default, declared in declarations(kind):
+            value = json.dumps(default)
+            parameters += [f"    # {declared.description}", f"    {name}: {value}"]
+            span = (
+                "{:g} to {:g}".format(*declared.limits)
+                if declared.limits
+                else ", ".join(declared.choices or ())
+            )
+            rows.append(
+                f"| `{name}` | `{value}` | {span} | {'yes' * declared.live} | {declared.description} |"
+            )
+        page = re.sub(
+            rf"\| `{node}` parameter .*?\n\n", "\n".join(rows) + "\n\n", page, flags=re.DOTALL
+        )
+    return {ROOT / "config/glass.yaml": "\n".join(parameters) + "\n", ROOT / "docs/ros.md": page}
+
+
+if __name__ == "__main__":
+    for path, text in wanted_files().items():
+        path.write_text(text)

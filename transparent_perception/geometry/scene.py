@@ -1,0 +1,60 @@
+"""`locate`: from what is glass in the image to where it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from transparent_perception.errors import UserError
+from transparent_perception.geometry.camera import Camera
+from transparent_perception.geometry.objects import GlassObject, place_object
+from transparent_perception.geometry.panes import Pane, place_panes
+from transparent_perception.geometry.planes import fit_support, floor_of
+from transparent_perception.geometry.view import View
+from transparent_perception.pixels import known_depth
+from transparent_perception.segmentation import Segmentation
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """In metres, in the camera's optical frame."""
+
+    depth: np.ndarray  # (H, W) float32 with glass filled in; 0 where unknown, on glass too
+    panes: list[Pane]
+    objects: list[GlassObject]  # those instances that could be placed
+    view: View  # what it was made from
+
+
+def locate(result: Segmentation, depth: np.ndarray | None, camera: Camera) -> Scene:
+    """`depth` is aligned with the frame: (H, W) float metres, 0 or NaN where unknown.
+
+    With no depth camera give None, and a camera that has a pose over the floor.
+    """
+    shape, floor = result.labels.shape, floor_of(camera)
+    if depth is not None:
+        depth = _checked(np.asarray(depth), shape)
+    elif floor is None:
+        raise UserError(
+            "With no depth, the camera needs a pose above the floor. See Camera.over_floor."
+        )
+    view = View(result, result.surfaces, camera.rays(shape), depth)
+    repaired = np.zeros(shape, np.float32) if depth is None else depth.copy()
+
+    panes = []
+    if view.surfaces.any():
+        lower_third = slice(2 * shape[0] // 3, None), slice(0, None)
+        ground = floor or fit_support(view.solid_points(*lower_third, 400), None, most_pitch=45)
+        panes = place_panes(view, ground, repaired)
+    placed = (place_object(view, instance, floor, repaired) for instance in result.instances)
+    return Scene(repaired, panes, [thing for thing in placed if thing], view)
+
+
+def _checked(depth: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    if depth.dtype.kind != "f":
+        raise UserError(
+            f"The depth is {depth.dtype}. Give float metres: divide millimetres by 1000."
+        )
+    if depth.shape != shape:
+        raise UserError(
+            f"The depth is {depth.shape} but the frame is {shape}. Align it with the colour."
+        )
+    return known_depth(depth)

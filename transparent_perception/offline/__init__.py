@@ -1,0 +1,1 @@
+"""Photos, videos and bags in; results and reports out."""

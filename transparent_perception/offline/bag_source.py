@@ -1,0 +1,154 @@
+"""`run` on a bag, through the same decoding, pairing, locating and encoding as the nodes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from transparent_perception.drawing import overlay
+from transparent_perception.errors import UserError
+from transparent_perception.messages.factory import Message, nanoseconds
+from transparent_perception.messages.images import decode_colour
+from transparent_perception.messages.locating import Locator
+from transparent_perception.messages.scenes import scene_encoders
+from transparent_perception.messages.segmentations import (
+    Encoders,
+    encode_label_info,
+    segmentation_encoders,
+)
+from transparent_perception.model.classes import GlassClass
+from transparent_perception.offline.bags.reader import Bag, message_of
+from transparent_perception.offline.bags.storage import Record
+from transparent_perception.offline.bags.topics import CameraTopics
+from transparent_perception.offline.bags.types import make
+from transparent_perception.offline.bags.writer import BagWriter
+from transparent_perception.offline.frames import Frame, Item, Selection, Selector
+from transparent_perception.offline.results import Results
+from transparent_perception.offline.video_source import OverlayVideo
+from transparent_perception.segmentation import Segmentation
+from transparent_perception.settings import LocatorSettings
+
+NAMESPACE = "/glass"  # the launch files' default
+
+
+def stamp_name(header: Message) -> str:
+    """How a bag's frame is named in files, and found again from them."""
+    return f"{nanoseconds(header.stamp):019}"
+
+
+class BagSource:
+    def __init__(
+        self,
+        bag: Bag,
+        topics: CameraTopics,
+        name: str,
+        selection: Selection,
+        settings: LocatorSettings,
+        results: Results,
+        classes: Sequence[GlassClass],
+        video: bool,
+    ) -> None:
+        self._bag, self._topics, self._name, self._selection = bag, topics, name, selection
+        self._results, self._classes = results, classes
+        self.total = bag.counts[topics.colour] if selection == Selection() else None
+        self._video = OverlayVideo(results.folder / "overlays" / f"{name}.mp4") if video else None
+        self._writer: BagWriter | None = None
+        self._time = 0  # of the newest record that has been dealt with
+        self._locator = self._new_locator(settings)
+        self.located = 0
+
+    def items(self) -> Iterator[Item]:
+        topics, selector = self._topics, Selector[Record](self._selection)
+        others = [topics.depth, topics.camera_info, *topics.transforms] if self._locator else []
+        for record in self._bag.records({topics.colour, *filter(None, others)}):
+            if record.topic != topics.colour:
+                yield partial(self._accompany, record)
+                continue
+            yield from self._frames(selector.offer(record.time, record), selector.seconds)
+            if selector.ended:
+                break
+        yield from self._frames(selector.rest(), selector.seconds)
+        yield partial(self._place, final=True)
+
+    def write(self, frame: Frame, result: Segmentation) -> None:
+        self._time = max(self._time, frame.time or 0)
+        encoders = segmentation_encoders(make, frame.header, result)
+        if self._writer is None:
+            self._writer = BagWriter(
+                self._results.folder / "bags" / self._name, [f"{NAMESPACE}/label_info"]
+            )
+            encoders["label_info"] = lambda: encode_label_info(
+                make, frame.header, [c.name for c in self._classes]
+            )
+        self._record(encoders)
+        if self._video:
+            self._video.add(self._time, overlay(frame.rgb, result, self._classes))
+        if self._locator:
+            self._locator.add_result(frame.header, result)
+            self._place()
+
+    def close(self) -> None:
+        for output in filter(None, (self._writer, self._video, self._bag)):
+            output.close()
+        for file, damage in self._bag.damage.items():
+            self._results.note(f"{file} is used as far as it can be read: {damage}.")
+
+    def _new_locator(self, settings: LocatorSettings) -> Locator | None:
+        topics = self._topics
+        depth = settings.use_depth and topics.depth is not None
+        if settings.use_depth and not depth and topics.unaligned:
+            self._results.note(
+                f"{', '.join(topics.unaligned)}: not aligned with {topics.colour}, so not used."
+            )
+        if topics.camera_info and (depth or topics.transforms):
+            return Locator(replace(settings, use_depth=depth))
+        lacks = (
+            "neither aligned depth nor TF"
+            if topics.camera_info
+            else "no camera_info for this camera"
+        )
+        self._results.note(f"Glass is not placed in 3D: {self._bag.path} has {lacks}.")
+        return None
+
+    def _frames(self, records: list[Record], seconds: float) -> Iterator[Frame]:
+        for record in records:
+            try:
+                message = message_of(record)
+                rgb, name = decode_colour(message), f"{self._name}/{stamp_name(message.header)}"
+            except UserError as error:
+                self._results.skip(f"Frames on {record.topic} are skipped: {error}.")
+            else:
+                yield Frame(
+                    name, rgb, f"{self._name} at {seconds:.2f} s", record.time, message.header
+                )
+
+    def _accompany(self, record: Record) -> None:
+        assert self._locator
+        self._time = max(self._time, record.time)
+        try:
+            message = message_of(record)
+        except UserError as error:
+            self._results.note(f"Messages on {record.topic} are skipped: {error}.")
+            return
+        if record.topic == self._topics.depth:
+            self._locator.add_depth(message)
+        elif record.topic == self._topics.camera_info:
+            self._locator.camera_info = message
+        else:
+            self._locator.transforms.add(message, static=record.topic.endswith("static"))
+        self._place()
+
+    def _place(self, *, final: bool = False) -> None:
+        for outcome in self._locator.take(final=final) if self._locator else ():
+            encoders = scene_encoders(make, outcome.located) if outcome.located else {}
+            self._record(
+                {**encoders, "blind": partial(make, "std_msgs/Bool", data=bool(outcome.fault))}
+            )
+            self.located += outcome.located is not None
+            if outcome.fault:
+                self._results.note(f"{self._bag.path}: {outcome.fault}")
+
+    def _record(self, encoders: Encoders) -> None:
+        assert self._writer
+        self._writer.write(
+            self._time, {f"{NAMESPACE}/{topic}": encode() for topic, encode in encoders.items()}
+        )

@@ -1,0 +1,1 @@
+"""Read and write bags without ROS."""

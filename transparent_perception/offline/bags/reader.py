@@ -1,0 +1,111 @@
+"""Any bag: ROS 1 or 2, a folder or a file, split, compressed, without metadata, or cut off."""
+
+import re
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+import zstandard
+
+from transparent_perception.errors import UserError
+from transparent_perception.messages.factory import Message
+from transparent_perception.offline.bags.storage import (
+    Index,
+    McapFile,
+    Record,
+    Ros1File,
+    SqliteFile,
+    Storage,
+)
+from transparent_perception.offline.bags.types import deserialize, full_name
+
+_STORAGES: dict[str, Callable[[Path], Storage]] = {
+    ".db3": SqliteFile,
+    ".mcap": McapFile,
+    ".bag": Ros1File,
+}
+_WRAPPERS = (".zstd", ".active")  # rosbag2's file compression; a ROS 1 recording that never ended
+_LARGEST_MESSAGE = 2**29  # bytes: 64 megapixels of 16-bit RGBA
+
+
+def storage_suffix(path: Path) -> str | None:
+    """None if the name is not a bag file's."""
+    suffix = (path.with_suffix("") if path.suffix.lower() in _WRAPPERS else path).suffix.lower()
+    return suffix if suffix in _STORAGES else None
+
+
+def natural_order(path: Path) -> list[tuple[int, str]]:
+    """So that part 10 follows part 9."""
+    return [(int(number or 0), text) for number, text in re.findall(r"(\d*)(\D*)", str(path))]
+
+
+class Bag:
+    """`damage` says, by file, what could not be read. All before that point is still given."""
+
+    def __init__(self, path: Path, files: list[Path]) -> None:
+        self.path = path
+        self.damage: dict[Path, str] = {}
+        self._unpacked = tempfile.TemporaryDirectory(prefix="transparent_perception_")
+        self._storages = {file: self._open(file) for file in sorted(files, key=natural_order)}
+        self.topics: dict[str, str] = {}  # each one's type
+        self.counts: Counter[str] = Counter()
+        for file in self._storages:
+            for (topic, kind), count in self._index(file).items():
+                self.topics[topic] = full_name(kind)
+                self.counts[topic] += count
+        if self.damage and not self.topics:
+            raise UserError(
+                f"Cannot read the bag {path}: {next(iter(self.damage.values()))}. Copy it again."
+            )
+
+    def close(self) -> None:
+        self._unpacked.cleanup()
+
+    def records(self, topics: Collection[str]) -> Iterator[Record]:
+        for file in self._storages:
+            yield from self._readable(file, topics)
+
+    def _open(self, file: Path) -> Storage:
+        kind = _STORAGES[storage_suffix(file) or ""]
+        if file.suffix.lower() != ".zstd":
+            return kind(file)
+        plain = Path(self._unpacked.name) / file.stem
+        try:
+            with zstandard.open(file, "rb") as packed, plain.open("wb") as out:
+                shutil.copyfileobj(packed, out)
+        except zstandard.ZstdError as error:
+            self.damage[file] = str(error)
+        except OSError as error:
+            raise UserError(
+                f"Cannot unpack {file}: {error}. Set TMPDIR to a folder with room for it."
+            ) from error
+        return kind(plain)
+
+    def _index(self, file: Path) -> Index:
+        try:
+            return self._storages[file].index()
+        except Exception:  # whatever broke the index, the messages may be there
+            index = Counter((record.topic, record.kind) for record in self._readable(file, None))
+            if isinstance(self._storages[file], Ros1File):
+                self.damage.setdefault(file, "it has no index, so its recording was cut off")
+            return index
+
+    def _readable(self, file: Path, topics: Collection[str] | None) -> Iterator[Record]:
+        try:
+            yield from self._storages[file].records(topics)
+        except Exception as error:  # three libraries and their decompressors, given arbitrary bytes
+            self.damage[file] = f"it is cut off or damaged ({str(error) or type(error).__name__})"
+
+
+def message_of(record: Record) -> Message:
+    data = record.data
+    if not record.ros1 and data[:4] == zstandard.FRAME_HEADER:  # CDR never starts like this
+        try:
+            if zstandard.frame_content_size(data) > _LARGEST_MESSAGE:
+                raise UserError("the message unpacks to over 512 MiB")
+            data = zstandard.decompress(data, _LARGEST_MESSAGE)
+        except zstandard.ZstdError as error:
+            raise UserError(f"the message is damaged ({error})") from error
+    return deserialize(data, full_name(record.kind), record.ros1)

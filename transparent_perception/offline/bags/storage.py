@@ -1,0 +1,146 @@
+"""The three kinds of bag file. Each gives what it can before raising at the first damage."""
+
+import contextlib
+import io
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, Protocol
+
+from mcap import records as mcap
+from mcap.reader import SeekingReader
+from mcap.stream_reader import StreamReader
+from rosbags import rosbag1
+from rosbags.rosbag1.reader import Header, RecordType, decompressors, read_bytes, read_uint32
+
+
+class Record(NamedTuple):
+    topic: str
+    kind: str  # the type's name, as the file spells it
+    time: int  # when it was recorded, in nanoseconds
+    data: bytes
+    ros1: bool
+
+
+Index = Counter[tuple[str, str]]  # messages, by topic and type
+
+
+class Storage(Protocol):
+    def index(self) -> Index:
+        """Raises if the file has none, as after a crash."""
+
+    def records(self, topics: Collection[str] | None) -> Iterator[Record]:
+        """In the order of recording; all of them if `topics` is None."""
+
+
+class SqliteFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path.resolve()
+
+    def index(self) -> Index:
+        query = "SELECT name, type, (SELECT count(*) FROM messages WHERE topic_id = topics.id) FROM topics"
+        with self._open() as database:
+            return Counter({(name, kind): count for name, kind, count in database.execute(query)})
+
+    def records(self, topics: Collection[str] | None) -> Iterator[Record]:
+        with self._open() as database:
+            known = {
+                row[0]: row[1:] for row in database.execute("SELECT id, name, type FROM topics")
+            }
+            ids = ",".join(
+                str(int(i)) for i, (name, _) in known.items() if topics is None or name in topics
+            )
+            query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({ids}) ORDER BY id"
+            for topic, time, data in database.execute(query):
+                yield Record(known[topic][0], known[topic][1], time, data, False)
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        # After a crash the newest messages are in the write-ahead log, which `immutable` skips.
+        mode = "mode=ro" if Path(f"{self._path}-wal").exists() else "immutable=1"
+        uri = f"{self._path.as_uri()}?{mode}"
+        with contextlib.closing(
+            sqlite3.connect(uri, uri=True, check_same_thread=False)
+        ) as database:
+            database.execute("PRAGMA writable_schema = ON")  # lets a file that is cut short open
+            yield database
+
+
+class McapFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def index(self) -> Index:
+        with self._path.open("rb") as file:
+            summary = SeekingReader(file).get_summary()
+        if not (summary and summary.statistics and summary.channels):
+            raise LookupError("no summary")
+        index: Index = Counter()
+        for number, channel in summary.channels.items():
+            kind = summary.schemas[channel.schema_id].name if channel.schema_id else ""
+            index[channel.topic, kind] += summary.statistics.channel_message_counts.get(number, 0)
+        return index
+
+    def records(self, topics: Collection[str] | None) -> Iterator[Record]:
+        kinds, channels = {}, {}
+        with self._path.open("rb") as file:
+            for record in StreamReader(file).records:
+                if isinstance(record, mcap.Schema):
+                    kinds[record.id] = record.name
+                elif isinstance(record, mcap.Channel):
+                    channels[record.id] = record
+                elif isinstance(record, mcap.Message):
+                    channel = channels[record.channel_id]
+                    if topics is None or channel.topic in topics:
+                        kind, ros1 = (
+                            kinds.get(channel.schema_id, ""),
+                            channel.message_encoding == "ros1",
+                        )
+                        yield Record(channel.topic, kind, record.log_time, record.data, ros1)
+
+
+class Ros1File:
+    """rosbags refuses a bag without an index, so its records are walked here with its parts."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def index(self) -> Index:
+        index: Index = Counter()
+        with rosbag1.Reader(self._path) as reader:
+            for connection in reader.connections:
+                index[connection.topic, connection.msgtype] += connection.msgcount
+        return index
+
+    def records(self, topics: Collection[str] | None) -> Iterator[Record]:
+        with self._path.open("rb") as file:
+            if file.readline(20) != b"#ROSBAG V2.0\n":
+                raise ValueError("not a ROS 1 bag of version 2.0")
+            for record in self._walk(file, self._path.stat().st_size, {}):
+                if topics is None or record.topic in topics:
+                    yield record
+
+    def _walk(
+        self, file: BinaryIO, end: int, connections: dict[int, tuple[str, str]]
+    ) -> Iterator[Record]:
+        while file.tell() < end:
+            header = Header.read(file)
+            operation, size = header.get_uint8("op"), read_uint32(file)
+            if operation == RecordType.CHUNK and header.get_string("compression") == "none":
+                continue  # its records follow in line, also in a chunk that was never closed
+            if size > end - file.tell():
+                raise EOFError("the file ends inside a record")
+            if operation == RecordType.CONNECTION:
+                file.seek(-4, io.SEEK_CUR)  # its data is a header, which starts with that size
+                topic = rosbag1.reader.normalize(header.get_string("topic"))
+                connections[header.get_uint32("conn")] = topic, Header.read(file).get_string("type")
+                continue
+            data = read_bytes(file, size)
+            if operation == RecordType.CHUNK:
+                chunk = decompressors[header.get_string("compression")](data)
+                yield from self._walk(io.BytesIO(chunk), len(chunk), connections)
+            elif operation == RecordType.MSGDATA:
+                yield Record(
+                    *connections[header.get_uint32("conn")], header.get_time("time"), data, True
+                )

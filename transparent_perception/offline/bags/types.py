@@ -1,0 +1,92 @@
+"""Message types for rosbags, and the message factory for its classes."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from transparent_perception.errors import UserError
+from transparent_perception.messages.factory import Message
+
+_OWN = Path(__file__).parents[2] / "definitions"
+_HEADER = "std_msgs/Header header"
+TF_MESSAGE_FIELDS = "geometry_msgs/TransformStamped[] transforms"
+# rosbags has no vision_msgs. These are the fields of its version 4, as in Humble and Jazzy.
+VISION_MSGS = {
+    "VisionClass": ["uint16 class_id", "string class_name"],
+    "LabelInfo": [_HEADER, "VisionClass[] class_map", "float32 threshold"],
+    "ObjectHypothesis": ["string class_id", "float64 score"],
+    "ObjectHypothesisWithPose": [
+        "ObjectHypothesis hypothesis",
+        "geometry_msgs/PoseWithCovariance pose",
+    ],
+    "BoundingBox3D": ["geometry_msgs/Pose center", "geometry_msgs/Vector3 size"],
+    "Detection3D": [
+        _HEADER,
+        "ObjectHypothesisWithPose[] results",
+        "BoundingBox3D bbox",
+        "string id",
+    ],
+    "Detection3DArray": [_HEADER, "Detection3D[] detections"],
+}
+
+
+def full_name(kind: str) -> str:
+    """As "package/msg/Name". ROS 1 had two names for TF's message."""
+    package, name = kind.partition("/")[0], kind.rpartition("/")[2]
+    return "tf2_msgs/msg/TFMessage" if name == "tfMessage" else f"{package}/msg/{name}"
+
+
+@functools.cache
+def ros2_types() -> Typestore:
+    store = get_typestore(Stores.ROS2_HUMBLE)
+    texts = {f"vision_msgs/{name}": "\n".join(fields) for name, fields in VISION_MSGS.items()}
+    texts |= {f"transparent_perception/{p.stem}": p.read_text() for p in _OWN.glob("*.msg")}
+    for kind, text in texts.items():
+        store.register(get_types_from_msg(text, full_name(kind)))
+    return store
+
+
+@functools.cache
+def _ros1_types() -> Typestore:
+    store = get_typestore(Stores.ROS1_NOETIC)
+    store.register(get_types_from_msg(TF_MESSAGE_FIELDS, "tf2_msgs/msg/TFMessage"))
+    return store
+
+
+def deserialize(data: bytes, kind: str, ros1: bool) -> Message:
+    """The types that are read have never changed, so a bag's own definitions are not needed."""
+    try:
+        return (
+            _ros1_types().deserialize_ros1(data, kind)
+            if ros1
+            else ros2_types().deserialize_cdr(data, kind)
+        )
+    except Exception as error:  # generated code, which fails in as many ways as bytes can be wrong
+        raise UserError(f"the message is damaged ({type(error).__name__})") from error
+
+
+def make(kind: str, /, **fields: Any) -> Message:
+    name = full_name(kind)
+    for field, form in ros2_types().fielddefs[name][1]:
+        if field not in fields:
+            fields[field] = (
+                1.0 if (name, field) == ("geometry_msgs/msg/Quaternion", "w") else _default(*form)
+            )
+    return ros2_types().types[name](**fields)
+
+
+def _default(node: Nodetype, details: Any) -> Any:
+    if node == Nodetype.NAME:
+        return make(details)
+    if node == Nodetype.BASE:
+        return {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}.get(details[0], 0)
+    (inner, inner_details), length = details
+    length = length if node == Nodetype.ARRAY else 0
+    if inner == Nodetype.BASE and inner_details[0] != "string":
+        return np.zeros(length, inner_details[0])
+    return [_default(inner, inner_details) for _ in range(length)]

@@ -1,0 +1,112 @@
+"""The report of a run and of an evaluation. Each is one file that needs no network or script."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from transparent_perception.canvas import fit
+from transparent_perception.datasets.folder import Sample
+from transparent_perception.drawing import overlay, tinted
+from transparent_perception.files import write_atomically
+from transparent_perception.model.classes import GlassClass
+from transparent_perception.offline.doubtful import Doubt
+from transparent_perception.offline.reports import charts
+from transparent_perception.offline.results import encode_picture
+from transparent_perception.offline.scoring import MEASURES
+from transparent_perception.offline.timeline import Timeline
+from transparent_perception.segmentation import Segmentation
+
+_LONGEST_SIDE = 560
+
+
+@dataclass(frozen=True)
+class WorstFrame:
+    title: str
+    wrong: float  # percent of the first model's judged pixels
+    sample: Sample
+    results: list[Segmentation]  # by model
+
+
+def write_run_report(
+    out: Path,
+    summary: dict[str, Any],
+    timeline: Timeline,
+    doubts: Sequence[Doubt],
+    classes: Sequence[GlassClass],
+) -> None:
+    gallery = [(d, _inline(overlay(d.frame.rgb, d.result, classes))) for d in doubts]
+    _write(
+        out,
+        "run.html",
+        summary=summary,
+        classes=classes,
+        timelines=_timelines([timeline]),
+        gallery=gallery,
+    )
+
+
+def write_evaluation_report(
+    out: Path,
+    summary: dict[str, Any],
+    timelines: Sequence[Timeline],
+    worst: Sequence[WorstFrame],
+    classes: Sequence[GlassClass],
+) -> None:
+    gallery = []
+    for frame in worst:
+        rgb = frame.sample.image
+        pictures = [
+            tinted(rgb, frame.sample.labels, classes),
+            *(overlay(rgb, r, classes) for r in frame.results),
+        ]
+        gallery.append((frame, [_inline(picture) for picture in pictures]))
+    plots = _timelines(timelines)
+    if all(curves := [model["precision_by_recall"] for model in summary["models"]]):
+        plots.insert(
+            0, charts.chart("Precision of instances at an IoU of 0.5, %", "recall, %", curves, 0)
+        )
+    _write(
+        out,
+        "evaluation.html",
+        summary=summary,
+        classes=classes,
+        timelines=plots,
+        gallery=gallery,
+        measures=MEASURES,
+    )
+
+
+def _timelines(timelines: Sequence[Timeline]) -> list[charts.Chart]:
+    titles = {"glass": "Flat glass, % of the frame", "objects": "Objects", "latency": "Latency, ms"}
+    if not timelines[0]:
+        return []
+    return [
+        charts.chart(title, "frame", [getattr(t, name) for t in timelines])
+        for name, title in titles.items()
+    ]
+
+
+def _inline(picture: np.ndarray) -> str:
+    scale = min(_LONGEST_SIDE / max(picture.shape), 1)
+    height, width = (max(round(side * scale), 1) for side in picture.shape[:2])
+    return (
+        "data:image/jpeg;base64,"
+        + base64.b64encode(encode_picture(fit(picture, (width, height)))).decode()
+    )
+
+
+def _write(out: Path, template: str, **content: Any) -> None:
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    pages = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    pages.filters["figure"] = lambda value: "n/a" if value is None else f"{value:.1f}"
+    page = pages.get_template(template).render(width=charts.WIDTH, height=charts.HEIGHT, **content)
+    write_atomically(
+        out / "report.html", page.encode(errors="replace")
+    )  # file names may be any bytes

@@ -1,0 +1,72 @@
+"""What the launch files share."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ament_index_python.packages import get_package_share_directory
+from launch import LaunchContext
+from launch.actions import DeclareLaunchArgument
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from transparent_perception.errors import UserError
+from transparent_perception.settings import SegmenterSettings, declarations
+
+_PACKAGE = "transparent_perception"
+_ARGUMENT_SETTINGS = ("model", "backend")
+# glibc otherwise maps, faults in and unmaps every frame-sized buffer anew.
+_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
+
+
+def config_file(name: str) -> str:
+    return str(Path(get_package_share_directory(_PACKAGE)) / "config" / name)
+
+
+def segmenter_arguments(image: str) -> list[DeclareLaunchArgument]:
+    # Not `params_file`: included from a Nav2 launch file, that name would bring Nav2's own.
+    described = {
+        "image": (image, "The camera's topic, raw or compressed."),
+        "namespace": ("glass", "Of the nodes and their topics; one for each camera."),
+        "config": (config_file("glass.yaml"), "The nodes' parameter file."),
+        "use_sim_time": ("false", "True with a simulator, or a bag played with --clock."),
+    }
+    for name, _, declared in declarations(SegmenterSettings):
+        if name in _ARGUMENT_SETTINGS:
+            described[name] = ("", f"{declared.description} Overrides the parameter file.")
+    return [
+        DeclareLaunchArgument(name, default_value=value, description=text)
+        for name, (value, text) in described.items()
+    ]
+
+
+def start(
+    context: LaunchContext,
+    name: str,
+    topics: Mapping[str, str],
+    overrides: Mapping[str, Any] | None = None,
+) -> Node:
+    """One of our nodes. It is started again if it ends, as it does after a GPU error."""
+    given = context.launch_configurations
+    if not Path(given["config"]).is_file():  # launch_ros would only warn, and run on the defaults
+        raise UserError(f"The parameter file {given['config']} does not exist. Check config:=")
+    values = {"use_sim_time": given["use_sim_time"].lower() == "true", **(overrides or {})}
+    if name == "segmenter":
+        values |= {
+            key: ParameterValue(given[key], value_type=str)
+            for key in _ARGUMENT_SETTINGS
+            if given[key]
+        }
+    return Node(
+        package=_PACKAGE,
+        executable=name,
+        name=name,
+        namespace=given["namespace"],
+        parameters=[given["config"], values],
+        # A camera's topic is not inside our namespace, with or without its leading slash.
+        remappings=[(ours, "/" + theirs.lstrip("/")) for ours, theirs in topics.items() if theirs],
+        additional_env=_ALLOCATOR,
+        output="screen",
+        respawn=True,
+        respawn_delay=2.0,
+    )

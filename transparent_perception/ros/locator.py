@@ -1,0 +1,103 @@
+"""The `locator` node: the segmenter's results and depth in, glass in 3D out."""
+
+import time
+from functools import partial
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from transparent_perception.errors import UserError
+from transparent_perception.messages import segmentations
+from transparent_perception.messages.factory import Message
+from transparent_perception.messages.images import IMAGE_TYPES
+from transparent_perception.messages.locating import Locator
+from transparent_perception.messages.pairing import SameStamp
+from transparent_perception.messages.scenes import TOPICS, scene_encoders
+from transparent_perception.messages.transforms import TF_MESSAGE
+from transparent_perception.ros.factory import make, message_class
+from transparent_perception.ros.health import Health, steady_timer
+from transparent_perception.ros.listener import ADAPT_EVERY, Listener
+from transparent_perception.ros.outlets import Outlets
+from transparent_perception.ros.parameters import Parameters
+from transparent_perception.settings import LocatorSettings
+
+_RESULT_TOPICS = ("labels", "instance_ids", "instances")
+_BLIND_EVERY = 0.05  # seconds
+_TF_DEPTH = 100  # as tf2's own listener
+
+
+class LocatorNode:
+    def __init__(self, node: Node) -> None:
+        self._parameters = Parameters(node, LocatorSettings)
+        settings = self._parameters.current
+        self._locator, self._results = Locator(settings), SameStamp(_RESULT_TOPICS)
+        self._outlets = Outlets(node, {**TOPICS, "blind": "std_msgs/Bool"})
+        self._fresh_until = -1.0
+
+        self._listeners = []
+        for topic in _RESULT_TOPICS:
+            kind = segmentations.TOPICS[topic].replace("/", "/msg/")
+            self._listeners.append(
+                Listener(node, topic, [kind], partial(self._on_result, topic), depth=2)
+            )
+        if settings.use_depth:
+            depth = Listener(
+                node, "depth", IMAGE_TYPES, self._on_depth, depth=5, transport="compressedDepth"
+            )
+            self._listeners.append(depth)
+        self._info = Listener(node, "camera_info", ["sensor_msgs/msg/CameraInfo"], self._on_info)
+        if settings.floor_frame or settings.fixed_frame:
+            latched = QoSProfile(depth=_TF_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            kind = message_class(TF_MESSAGE)
+            node.create_subscription(kind, "/tf", partial(self._on_tf, False), _TF_DEPTH)
+            node.create_subscription(kind, "/tf_static", partial(self._on_tf, True), latched)
+
+        for listener in (*self._listeners, self._info):
+            steady_timer(node, ADAPT_EVERY, listener.adapt)
+        steady_timer(node, _BLIND_EVERY, self._tell_blind)
+        self._health = Health(node, self._silence, {})
+
+    def _silence(self) -> str | None:
+        # One camera_info is enough: some drivers send no more.
+        needed = [*self._listeners, *([self._info] if self._locator.camera_info is None else [])]
+        return next(filter(None, (listener.silence() for listener in needed)), None)
+
+    def _on_result(self, topic: str, message: Message) -> None:
+        if group := self._results.add(topic, message):
+            try:
+                self._locator.add_result(
+                    group["labels"].header, segmentations.decode_segmentation(**group)
+                )
+            except UserError as error:
+                self._health.refused(f"Results are skipped: {error}.")
+            self._work()
+
+    def _on_depth(self, message: Message) -> None:
+        self._locator.add_depth(message)
+        self._work()
+
+    def _on_info(self, message: Message) -> None:
+        self._locator.camera_info = message
+
+    def _on_tf(self, static: bool, message: Message) -> None:
+        self._locator.transforms.add(message, static)
+        self._work()
+
+    def _work(self) -> None:
+        settings = self._locator.settings = self._parameters.current
+        started = time.monotonic()
+        for outcome in self._locator.take():
+            if outcome.located is None:
+                self._health.refused(self._silence() or str(outcome.fault))
+                continue
+            self._outlets.publish(scene_encoders(make, outcome.located))
+            self._health.worked(time.monotonic() - started)
+            started = time.monotonic()
+            if outcome.fault:
+                self._health.warn(outcome.fault)
+            else:
+                self._fresh_until = started + settings.blind_after
+
+    def _tell_blind(self) -> None:
+        blind = time.monotonic() > self._fresh_until
+        self._outlets.publish({"blind": lambda: make("std_msgs/Bool", data=blind)})

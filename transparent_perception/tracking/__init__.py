@@ -1,0 +1,1 @@
+"""What lasts between frames: object ids, and remembered glass."""

@@ -1,0 +1,142 @@
+"""Remember flat glass, which can't be seen from close by, just when it matters most.
+
+Glass is kept as upright posts a few centimetres apart, not as whole panes, so that one door in a
+glass wall can open while the rest stays.
+"""
+
+import numpy as np
+
+from transparent_perception.geometry.camera import Camera, transformed
+from transparent_perception.geometry.scan import BEAM, BEAMS, DIRECTIONS, Beams, beam_of, sweep
+from transparent_perception.geometry.scene import Scene
+from transparent_perception.settings import LocatorSettings
+
+_POST = np.dtype(
+    [
+        ("place", float, 3),  # its foot, in the fixed frame
+        ("span", float, 2),  # the heights between which it was seen
+        ("sightings", int),
+        ("seen", float),  # when last
+        ("misses", int),  # frames since then in which it was seen to be gone
+        ("missed_for", float),  # the seconds that those frames cover
+    ]
+)
+_CONFIRMED = 3  # sightings
+_UNCONFIRMED_LASTS = 1.0  # seconds
+_FEWEST_MISSES = 4  # however slow the camera, a few lost detections drop nothing
+_POST_RADIUS = 0.03  # metres
+_KEPT_WITHIN = 25.0  # metres of the camera; odometry has drifted by the time a robot is back
+_MOST_POSTS = 20_000
+_HEIGHTS = np.linspace(0.05, 0.95, 7)  # along a post's span, where it is looked for
+_ALONG_BEAM = 2.0  # metres at which the robot's beam is compared with the camera's
+
+
+class GlassMemory:
+    """Poses are (4, 4) from the floor frame, in which the camera's pose is, to the fixed frame."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._posts = np.empty(0, _POST)
+        self._free = np.zeros(BEAMS, bool)
+        self._time = -np.inf
+
+    def update(
+        self, scene: Scene, camera: Camera, pose: np.ndarray, time: float, settings: LocatorSettings
+    ) -> None:
+        beams = sweep(scene, camera, settings.robot_height, settings.near_range)
+        eye = np.asarray(camera.pose)[:2, 3]
+        posts = self._posts
+        places = transformed(np.linalg.inv(pose), posts["place"])
+        offsets = places[:, :2] - eye
+        ranges = np.hypot(*offsets.T)
+        ahead = offsets @ _heading(camera)
+        # Close up, a frame is no evidence: what was learnt from farther away stands.
+        in_range = (ahead >= settings.near_range) & (ranges <= settings.max_range)
+        settled = (posts["sightings"] >= _CONFIRMED) & (ahead < settings.near_range)
+
+        post_of, beam = _covered_beams(offsets)
+        agrees = np.abs(beams.ranges[beam] - ranges[post_of]) < _gate(ranges[post_of])
+        sightings, kept_as_is = np.zeros(BEAMS, int), np.zeros(BEAMS, bool)
+        np.maximum.at(sightings, beam[agrees], posts["sightings"][post_of[agrees]])
+        kept_as_is[beam[agrees & settled[post_of]]] = True
+        replaced = (np.abs(beams.ranges[beam_of(offsets)] - ranges) < _gate(ranges)) & ~settled
+
+        judged = np.flatnonzero(in_range & ~replaced)
+        gone, there = _look_for(places[judged], posts["span"][judged], scene, camera)
+        posts["misses"][judged[gone]] += 1
+        # A pause in the stream is not time in which the glass was seen to be gone.
+        posts["missed_for"][judged[gone]] += min(
+            time - self._time, settings.forget_after / _FEWEST_MISSES + 1e-6
+        )
+        posts["misses"][judged[there]], posts["missed_for"][judged[there]] = 0, 0
+        dropped = (posts["misses"] >= _FEWEST_MISSES) & (
+            posts["missed_for"] >= settings.forget_after
+        )
+        lapsed = (posts["sightings"] < _CONFIRMED) & (time - posts["seen"] > _UNCONFIRMED_LASTS)
+
+        fresh = np.flatnonzero((beams.ranges <= settings.max_range) & ~kept_as_is)
+        new = np.zeros(len(fresh), _POST)
+        feet = eye + DIRECTIONS[fresh] * beams.ranges[fresh, None]
+        new["place"] = transformed(pose, np.column_stack([feet, np.zeros(len(fresh))]))
+        new["span"], new["sightings"], new["seen"] = beams.spans[fresh], sightings[fresh] + 1, time
+        kept = posts[~(replaced | dropped | lapsed) & (ranges < _KEPT_WITHIN)]
+        self._posts = np.concatenate([kept, new])[-_MOST_POSTS:]
+        self._free, self._time = _free_from_origin(beams, eye, settings.max_range), time
+
+    def obstacles(self, pose: np.ndarray) -> np.ndarray:
+        """Confirmed glass in the floor frame, as (N, 4): x, y, and its lowest and highest z."""
+        posts = self._posts[self._posts["sightings"] >= _CONFIRMED]
+        # Thinned in the fixed frame, where the choice does not flicker as the robot moves.
+        cells = np.floor(posts["place"][:, :2] / _POST_RADIUS).astype(np.int64)
+        posts = posts[np.unique(cells[:, 0] * 2**32 + cells[:, 1], return_index=True)[1]]
+        return np.hstack([transformed(np.linalg.inv(pose), posts["place"])[:, :2], posts["span"]])
+
+    def scan(self, pose: np.ndarray, max_range: float) -> np.ndarray:
+        """By beam from the floor frame's origin: metres, infinity for free, NaN for unknown."""
+        offsets = self.obstacles(pose)[:, :2]
+        post_of, beam = _covered_beams(offsets)
+        ranges = np.full(BEAMS, np.inf)
+        np.minimum.at(ranges, beam, np.hypot(*offsets.T)[post_of])
+        return np.where(ranges <= max_range, ranges, np.where(self._free, np.inf, np.nan))
+
+
+def _heading(camera: Camera) -> np.ndarray:
+    forward = np.asarray(camera.pose)[:2, 2]
+    return np.asarray(forward / max(float(np.hypot(*forward)), 1e-6))
+
+
+def _gate(ranges: np.ndarray) -> np.ndarray:
+    """Metres within which two ranges are the same glass."""
+    return 0.12 + 0.07 * ranges
+
+
+def _covered_beams(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair of a post and a beam that it stands in, as two arrays of indices."""
+    halves = np.round(np.arctan2(_POST_RADIUS, np.hypot(*offsets.T)) / BEAM).astype(int)
+    counts = 2 * halves + 1
+    post_of = np.repeat(np.arange(len(offsets)), counts)
+    within = np.arange(len(post_of)) - (np.cumsum(counts) - counts)[post_of]
+    return post_of, ((beam_of(offsets) - halves)[post_of] + within) % BEAMS
+
+
+def _look_for(
+    places: np.ndarray, spans: np.ndarray, scene: Scene, camera: Camera
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which posts are seen to be gone, and which may well be there. A hidden one is neither."""
+    points = np.repeat(places[:, None], len(_HEIGHTS), axis=1)
+    points[..., 2] = spans[:, :1] + _HEIGHTS * (spans[:, 1:] - spans[:, :1])
+    points = transformed(np.linalg.inv(np.asarray(camera.pose)), points)
+    seen, rows, columns = camera.pixels(points, scene.depth.shape)
+    depth, expected = scene.depth[rows, columns], points[..., 2]
+    glass = seen & scene.view.surfaces[rows, columns]
+    # Glass that is unplaced, or nearer, may be this glass; glass well beyond it is other glass.
+    there = (glass & (depth < expected + _gate(expected))).any(1)
+    if scene.view.depth is not None:
+        seen &= depth > expected - _gate(expected) / 2
+    return ~there & (seen.sum(1) >= 2), there
+
+
+def _free_from_origin(beams: Beams, eye: np.ndarray, max_range: float) -> np.ndarray:
+    return np.asarray(beams.ranges[beam_of(DIRECTIONS * _ALONG_BEAM - eye)] > max_range)
