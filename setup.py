@@ -54,6 +54,7 @@ setup(
             "hypothesis",
             "scikit-learn",
             "onnxruntime",
+            "playwright",
             "cuda-bindings",
             "tensorrt-rtx==1.6.1.120; platform_machine == 'x86_64'",
         ],

@@ -37,7 +37,7 @@ class Costmap:
         self.grid = np.zeros((_CELLS, _CELLS), np.uint8)
 
     def update(self, messages: dict[str, Message], robot: np.ndarray) -> None:
-        """`messages` is by topic; `robot` is the pose of their frame. All clearing precedes all marking."""
+        """`messages` is by topic; `robot` is their frame's pose. Clearing precedes marking."""
         origin = robot[:2, 3]
         seen = [
             (source, transformed(robot, _points(messages[source["topic"]], source)))

@@ -43,7 +43,7 @@ class Drive:
         lost: float = 0,
         false: bool = False,
     ) -> None:
-        """One frame. Its detections are lost with the chance `lost`; if `false`, the door seems closed."""
+        """One frame. `lost` is the chance of no detection; if `false`, the door seems shut."""
         distance = round(distance, 2)
         world, truth, result = self._view(distance, opened, walker)
         result = self._view(distance, False, walker)[2] if false else result

@@ -21,7 +21,7 @@ TURNS = np.radians([0, 8, 24])  # about the table; the objects are hidden betwee
 def found_objects(
     world: World, masks: Masks, seed: int
 ) -> tuple[dict[int, GlassObject], list[GlassObject], list[int]]:
-    """Placed objects by the number of the true one that each covers; all of them; those in full view."""
+    """Placed objects by their true numbers; all of them; the true numbers in full view."""
     truth = render.truth(world)
     camera = replace(world.camera, pose=None)  # the table is found in the depth
     things = locate(

@@ -31,7 +31,7 @@ def measure(seeds: range, masks: Masks) -> dict[str, float]:
             if found.any():
                 errors[name].append(np.median(np.abs(repaired[found] / truth.depth[found] - 1)))
             if depth is not None:
-                # Nearer to what the sensor saw behind the glass than to the glass, and a tenth too far.
+                # A tenth too far, and nearer to what the sensor saw than to the glass.
                 behind = (repaired > 1.1 * truth.depth) & (
                     np.abs(repaired - sensed) < repaired - truth.depth
                 )

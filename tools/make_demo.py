@@ -26,7 +26,7 @@ from transparent_perception.training.synthetic.sensor import sense_depth
 from transparent_perception.training.synthetic.world import Part, World, pinhole, placed
 
 ROOT = Path(__file__).parents[1]
-SEED, FRAMES, SIZE = 30_004, 10, (480, 360)
+SEED, FRAMES, SIZE = 30_002, 10, (480, 360)
 
 
 def scene(step: int) -> World:

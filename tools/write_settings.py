@@ -31,7 +31,8 @@ def wanted_files() -> dict[Path, str]:
                 else ", ".join(declared.choices or ())
             )
             rows.append(
-                f"| `{name}` | `{value}` | {span} | {'yes' * declared.live} | {declared.description} |"
+                f"| `{name}` | `{value}` | {span} | {'yes' * declared.live} | "
+                f"{declared.description} |"
             )
         page = re.sub(
             rf"\| `{node}` parameter .*?\n\n", "\n".join(rows) + "\n\n", page, flags=re.DOTALL

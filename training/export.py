@@ -99,7 +99,7 @@ def _graph(deployed: Deployed, canvas: np.ndarray) -> onnx.ModelProto:
     onnx_ir.passes.common.ClearMetadataAndDocStringPass()(program.model)  # it holds local paths
     proto = program.model_proto
     for value in (*proto.graph.input, *proto.graph.output, *proto.graph.initializer, proto.graph):
-        del value.metadata_props[:]
+        value.ClearField("metadata_props")
     del proto.graph.value_info[:]
     proto.ir_version = _IR_VERSION
     return proto

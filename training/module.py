@@ -1,6 +1,7 @@
 """The network, its losses and its optimiser, for Lightning's training loop."""
 
 import dataclasses
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -76,7 +77,8 @@ class Training(LightningModule):
         return total
 
     def train_dataloader(self) -> DataLoader[Batch]:
-        steps = range(self.trainer.global_step, self.recipe.steps)
+        # Endless, so that Lightning counts no epoch, which it gets wrong after resuming.
+        steps = itertools.count(self.trainer.global_step)
         return DataLoader(self.batches, batch_size=None, sampler=steps, num_workers=self.workers)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
@@ -108,7 +110,3 @@ class Training(LightningModule):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.network.load_trained_state(checkpoint["state_dict"])
         checkpoint["state_dict"] = self.state_dict()
-        # The loader starts at the next step, so none of its batches count as done.
-        progress = checkpoint["loops"]["fit_loop"]["epoch_loop.batch_progress"]
-        progress["current"] = dict.fromkeys(progress["current"], 0)
-        progress["is_last_batch"] = False

@@ -23,11 +23,11 @@ class _Progress(lightning.Callback):
     def on_train_start(self, trainer: lightning.Trainer, *_: Any) -> None:
         self._bar = tqdm(total=trainer.max_steps, initial=trainer.global_step, unit="step")
 
-    def on_train_batch_end(self, trainer: lightning.Trainer, *_: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: lightning.Trainer, *_: Any) -> None:
         self._bar.set_postfix(loss=float(trainer.callback_metrics["loss"]), refresh=False)
         self._bar.update()
 
-    def on_train_end(self, *_: Any) -> None:  # type: ignore[override]
+    def on_train_end(self, *_: Any) -> None:
         self._bar.close()
 
 

@@ -1,4 +1,4 @@
-"""What each command does and prints. Each imports only what it needs, and returns its exit status."""
+"""What each command does and prints. Each imports what it needs, and gives an exit status."""
 
 import contextlib
 from argparse import Namespace
@@ -101,7 +101,8 @@ def bench(options: Namespace) -> int:
     for name, (median, slow) in found.stages.items():
         print(f"  {name:<22}{median:8.2f}{slow:8.2f}")
     print(
-        f"First result after {found.start_seconds:.2f} s. Peak memory {found.peak_megabytes:.0f} MB."
+        f"First result after {found.start_seconds:.2f} s. "
+        f"Peak memory {found.peak_megabytes:.0f} MB."
     )
     return 0
 
@@ -136,7 +137,8 @@ def export(options: Namespace) -> int:
         checkpoint = replace(checkpoint, recipe=recipe)
     exporting.export(checkpoint, options.out, options.trunk, without_trunk=options.without_trunk)
     print(
-        f"Wrote {options.out} ({options.out.stat().st_size / 1e6:.1f} MB) from step {checkpoint.step}."
+        f"Wrote {options.out} ({options.out.stat().st_size / 1e6:.1f} MB) from step "
+        f"{checkpoint.step}."
     )
     return 0
 
@@ -165,7 +167,8 @@ def _run(inputs: list[Path], out: Path, how: Any) -> int:
     placed = f", {count} placed in 3D" if (count := summary["frames_placed_in_3d"]) else ""
     skipped = f", {count} skipped" if (count := summary["frames_skipped"]) else ""
     print(
-        f"{summary['frames']} frames{placed}{skipped}: flat glass in {summary['frames_with_flat_glass']}, "
+        f"{summary['frames']} frames{placed}{skipped}: "
+        f"flat glass in {summary['frames_with_flat_glass']}, "
         f"{summary['instances']} objects. Report: {out / 'report.html'}"
     )
     if summary["stopped"] == running.INTERRUPTED:

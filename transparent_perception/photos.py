@@ -14,7 +14,7 @@ SUFFIXES = frozenset(
 )
 
 
-def read_photo(path: Path) -> np.ndarray:
+def read_photo(path: Path | str) -> np.ndarray:
     """(H, W, 3) uint8. Alpha is dropped; a truncated file is an error, not a grey band."""
     try:
         with warnings.catch_warnings():

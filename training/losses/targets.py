@@ -26,7 +26,7 @@ class Targets:
 
 
 def make_targets(coverage: Tensor, extent: tuple[int, int]) -> Targets:
-    """From (objects, height, width) uint8 masks at the canvas's size, and the salient map's size."""
+    """From (objects, height, width) uint8 masks on the canvas, and the salient map's size."""
     size = (2 * extent[0], 2 * extent[1])
     full = coverage[:, None].float() / 255
     # The paper's boundary: the mask minus its 5x5 erosion, which two thin windows make faster.

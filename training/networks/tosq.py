@@ -24,7 +24,7 @@ class QueryParsingModule(nn.Module):
         self.ffn = FeedForward(width)
 
     def forward(self, prototypes: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
-        """(B, N, C), (B, Ci, H, W) -> parsed prototypes, and attention maps (B * N, heads, H, W)."""
+        """(B, N, C), (B, Ci, H, W) -> new prototypes, and attention maps (B * N, heads, H, W)."""
         tokens = self.align(to_tokens(features))
         scores = self.attention.scores(prototypes, tokens)
         maps = scores.transpose(1, 2).reshape(-1, self.attention.heads, *features.shape[2:])

@@ -148,7 +148,9 @@ class UqFormer(nn.Module):
         self.boundary_positions = nn.Parameter(torch.randn(1, queries, width) * 0.1)
         self.layers = nn.ModuleList(UnifiedQueryLayer(width, heads) for _ in inputs[1:])
         self.head = MultiTaskHead(inputs[0], width)
-        self.moves = nn.ModuleList(mlp(width, width, Anchors.CHANGES) for _ in inputs if anchored)
+        self.moves = nn.ModuleList(
+            mlp(width, width, Anchors.CHANGES) for _ in inputs[1:] if anchored
+        )
         for name, parameter in self.moves.named_parameters():
             if name.split(".")[1] == "2":  # the last layers: anchors start where they are
                 nn.init.zeros_(parameter)
@@ -160,12 +162,10 @@ class UqFormer(nn.Module):
         salient, cells, q_m = self.salient_points(scales)
         q_b, p_m = self.boundary_queries.expand_as(q_m), position_encoding(scales[0])[cells]
         x_m, x_b = self.head.high_resolution(f1, scales[0])
-        anchors = None
-        if self.moves:
-            anchors = Anchors.at(cells, salient.shape[2:]).moved(self.moves[0](q_m))
+        anchors = Anchors.at(cells, salient.shape[2:]) if self.moves else None
 
         stages = []
-        for number, (layer, x) in enumerate(zip(self.layers, scales[::-1], strict=True), start=1):
+        for number, (layer, x) in enumerate(zip(self.layers, scales[::-1], strict=True)):
             q_m, q_b = layer(q_m, q_b, p_m, self.boundary_positions, x, anchors)
             scores, masks, boundaries = self.head(q_m, x_m, x_b)
             if anchors:

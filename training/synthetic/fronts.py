@@ -70,6 +70,7 @@ class Front:
 
         sheet = quad((0, 0, 0), (width, 0, 0), (0, 0, height))
         parts = [Part(sheet, self.glass, "pane", clear=True)]
+        sides: list[tuple[tuple[float, float], ...]]  # opposite corners, as x and z
         if self.framed:
             sides = [((0, 0), (width, 1.3 * bar)), ((0, height - bar), (width, height))]
             sides += [((x, 0), (x + bar, height)) for x in (0, width - bar) if bay == "door"]

@@ -28,7 +28,7 @@ class Palette:
     def picture(self) -> np.ndarray:
         rng = self.rng
         if self.photos:
-            photo = read_photo(self.photos[rng.integers(len(self.photos))])
+            photo = read_photo(self.photos[int(rng.integers(len(self.photos)))])
             return np.asarray((fit(photo, (448, 336)) / np.float32(255)) ** GAMMA)
         picture = np.full((_SIDE, _SIDE, 3), self.colour(0.3, 0.6), np.float32)
         for x, y, width, height in rng.integers(4, (_SIDE, _SIDE, 70, 50), (14, 4)):

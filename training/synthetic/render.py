@@ -115,7 +115,7 @@ def _radiance(world: World, parts: Sequence[Part], samples: int) -> np.ndarray:
 
 
 def _first_hits(world: World, parts: Sequence[Part]) -> tuple[np.ndarray, ...]:
-    """For each pixel's centre: the part that it sees (from 1), the depth, the incidence's cosine."""
+    """At each pixel's centre: the part seen (from 1), its depth, the incidence's cosine."""
     scene: dict[str, Any] = {
         "type": "scene",
         "integrator": {"type": "aov", "aovs": "part:uv,point:position,normal:geo_normal"},

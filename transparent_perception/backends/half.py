@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 _HALF, _FULL = TensorProto.FLOAT16, TensorProto.FLOAT
 _ALWAYS_HALF = {"Conv", "ConvTranspose", "MatMul", "Gemm"}
-_ALWAYS_FULL = {"TopK", "ReduceSum", "Exp"}  # ranks, and what may overflow
+_ALWAYS_FULL = {"TopK", "ReduceSum", "Exp", "Sqrt"}  # ranks, areas and lengths
 _FIRST_INPUT_ONLY = {"Resize"}  # its other inputs are sizes and scales
 
 

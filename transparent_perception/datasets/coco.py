@@ -134,11 +134,13 @@ class CocoLabels:
         if self._sizes.get(name, size) != size:
             height, width = self._sizes[name]
             raise UserError(
-                f"{self._path} says that '{name}' is {width}x{height}, but it is {size[1]}x{size[0]}. Export both again."
+                f"{self._path} says that '{name}' is {width}x{height}, but it is "
+                f"{size[1]}x{size[0]}. Export both again."
             )
         try:
             return [
-                Region(_decode(mask, *size), *rest) for mask, *rest in self._notes.get(name, [])
+                Region(_decode(m, *size), label, crowd)
+                for m, label, crowd in self._notes.get(name, [])
             ]
         except Exception as error:  # pycocotools raises plain Exception
             raise UserError(
@@ -149,7 +151,7 @@ class CocoLabels:
 def _decode(segmentation: Any, height: int, width: int) -> np.ndarray:
     """COCO's three forms of a mask: polygons, plain run lengths and packed run lengths."""
     if isinstance(segmentation, list):
-        # pycocotools takes four numbers for a box, and its time and memory grow with the coordinates.
+        # pycocotools takes four numbers for a box, and its cost grows with the coordinates.
         polygons = [polygon for polygon in segmentation if len(polygon) >= 6]
         if not all(
             abs(number) <= 10 * max(height, width) for polygon in polygons for number in polygon

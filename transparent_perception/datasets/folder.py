@@ -31,10 +31,10 @@ class Sample:
 
 
 class Labels:
-    """A folder's labels, by the stems of their photos. Without label images, COCO's masks paint them."""
+    """A folder's labels, by photos' stems. Without label images, COCO's masks paint them."""
 
     def __init__(self, folder: Path, classes: Sequence[GlassClass]) -> None:
-        self._classes, self._is_label = classes, allowed_classes(classes).any(axis=1)
+        self._classes, self._is_label = classes, np.asarray(allowed_classes(classes).any(axis=1))
         self._images = {
             p.stem: p for p in _visible(folder.glob("labels/*")) if p.suffix.lower() == ".png"
         }
@@ -43,7 +43,8 @@ class Labels:
         self.names = sorted(self._images or (self._coco.names if self._coco else ()))
         if not self.names:
             raise UserError(
-                f"{folder} has neither labels/NAME.png nor a COCO file that lists photos. Check the path."
+                f"{folder} has neither labels/NAME.png nor a COCO file that lists photos. "
+                "Check the path."
             )
 
     def sample(self, name: str, image: np.ndarray) -> Sample:
@@ -90,7 +91,8 @@ class Labels:
         if not (known := self._is_label[labels]).all():
             ids = ", ".join(f"{label} {c.name}" for label, c in enumerate(self._classes))
             raise UserError(
-                f"{path} holds the value {labels[~known][0]}, which is no label. The ids are: {ids}."
+                f"{path} holds the value {labels[~known][0]}, which is no label. "
+                f"The ids are: {ids}."
             )
         return labels
 
@@ -106,14 +108,16 @@ class LabelledFolder:
         names = set(self._labels.names)
         if name := min(names - stems.keys(), default=None):
             raise UserError(
-                f"{folder} has labels for '{name}' but no such photo. Add it to {folder / 'images'}."
+                f"{folder} has labels for '{name}' but no such photo. "
+                f"Add it to {folder / 'images'}."
             )
         for photo in self.photos:
             if photo.stem not in names:
                 raise UserError(f"{photo} has no labels. Label it, or remove it.")
             if stems[photo.stem] > 1:
                 raise UserError(
-                    f"{folder} has several photos named '{photo.stem}'. Rename them and their labels."
+                    f"{folder} has several photos named '{photo.stem}'. "
+                    "Rename them and their labels."
                 )
 
     def __len__(self) -> int:

@@ -1,7 +1,7 @@
 """Choose a plane for each upright strip of glass, from a rim that also holds other things.
 
 Random planes through the rim are scored strip by strip. A rim point on the plane speaks for it.
-One in front says nothing, since anything may stand before glass. One behind speaks a little
+One in front does so less, since anything may stand before glass. One behind speaks a little
 against it, and so, strongly, does anything seen through the glass that would be nearer than the
 glass. The best sequence of planes, with a cost for each change, then finds corners.
 """
@@ -11,12 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from transparent_perception.geometry.planes import IMAGE_UP, Plane, planes_through
-from transparent_perception.geometry.rims import Rim
+from transparent_perception.geometry.rims import EDGE_PROBE, Rim
 
-_UPRIGHT_TRIES, _FREE_TRIES = 110, 18
+_UPRIGHT_TRIES, _FREE_TRIES = 150, 18
 _FREE_DISCOUNT = 0.7  # of a leaning plane's support: most glass is upright
+_IN_FRONT = 0.6  # what a rim point in front of the plane is worth, against one on it
+_FLOOR_LINE = 2.5  # likewise one where the glass meets the floor, which nothing else does
 _BEHIND, _IMPOSSIBLE = 0.25, 1.5  # costs, in rim points
-_CORNER, _NEXT_REGION = 7.0, 1.5  # costs of changing plane inside a region, and between two
+# Costs of changing plane: at a corner, and where the depth jumps, as at a person's edge.
+_INSIDE_A_REGION, _BETWEEN_REGIONS = (4.0, 12.0), (1.5, 8.0)
+_MOST_PER_STRIP = 5  # rim points that count: one long upright edge is still one edge
 _FEWEST_SUPPORTS = 6
 _LEAST_SUPPORT = 0.15  # of the places on a run's rim that have any depth
 _GRAZING = 0.05  # the cosine under which a plane is seen too nearly edge on to give depth
@@ -36,9 +40,13 @@ class Run:
 
 def bearings(rays: np.ndarray, up: np.ndarray) -> np.ndarray:
     """Radians to the right of straight ahead, about `up`; an upright line has only one."""
-    ahead = np.array([0, up[2], -up[1]])
-    right = np.array([1.0, 0, 0]) - up[0] * up
-    return np.asarray(np.arctan2(rays @ right, rays @ ahead))
+    right, ahead = _level_axes(up)
+    return np.arctan2(rays @ right, rays @ ahead)
+
+
+def _level_axes(up: np.ndarray) -> np.ndarray:
+    """(2, 3): to the right, and ahead."""
+    return np.array([(1, 0, 0) - up[0] * up, (0, up[2], -up[1])], up.dtype)
 
 
 def tolerance(depths: np.ndarray) -> np.ndarray:
@@ -63,7 +71,11 @@ def fit_runs(rim: Rim, floor: Plane | None) -> list[Run]:
     closeness = np.fmax(1 - errors * errors, 0)
     support = closeness.max(0)
     scores = (support + 0.3 * closeness.mean(0)) * np.where(upright, 1, _FREE_DISCOUNT)[:, None]
-    scores -= _BEHIND * ((support == 0) & (errors[2] < -1))
+    facing = np.abs(normals @ rim.rays.T) / np.linalg.norm(rim.rays, axis=1)
+    scores *= np.minimum(0.6 + facing, 1)  # from a person's edge to the jamb behind, any rim fits
+    outside = np.where(known[EDGE_PROBE + 1], errors[EDGE_PROBE + 1], errors[EDGE_PROBE])
+    scores = np.maximum(scores, _IN_FRONT * ((outside > 0) & ~rim.standing))
+    scores -= _BEHIND * ((support == 0) & ((outside < -1) | rim.standing))
     approach = -normals @ rim.inner_rays.T
     limits = 1.08 * rim.inner_limits + 0.05
     impossible = (approach < _GRAZING) | (
@@ -75,13 +87,19 @@ def fit_runs(rim: Rim, floor: Plane | None) -> list[Run]:
     keys, key_of = np.unique(
         np.append(rim.regions, rim.inner_regions) * 1000 + strips, return_inverse=True
     )
-    votes = np.hstack([scores, -_IMPOSSIBLE * impossible]).astype(np.float32)
+    rim_keys = key_of[: len(rim.rays)]
+    scores *= np.where(
+        rim.standing, _FLOOR_LINE, np.minimum(_MOST_PER_STRIP / np.bincount(rim_keys)[rim_keys], 1)
+    )
+    votes = np.hstack([scores, -_IMPOSSIBLE * impossible])
     order = np.argsort(key_of)
     by_key = np.add.reduceat(votes.T[order], np.searchsorted(key_of[order], np.arange(len(keys))))
     regions = (keys // 1000).astype(int)
-    chosen = _best_sequence(by_key, np.where(np.diff(regions), _NEXT_REGION, _CORNER))
+    starts = keys % 1000 * STRIP - np.pi
+    seams = np.column_stack([np.sin(starts), np.cos(starts)]) @ _level_axes(up)
+    chosen = _best_sequence(by_key, -seams @ normals.T / distances, np.diff(regions))
 
-    choice_of = chosen[key_of[: len(rim.rays)]]
+    choice_of = chosen[rim_keys]
     planes = {}
     for choice in np.unique(chosen):
         here = (choice_of == choice) & known.any(0)
@@ -91,21 +109,25 @@ def fit_runs(rim: Rim, floor: Plane | None) -> list[Run]:
             rays = rim.inner_rays[chosen[key_of[len(rim.rays) :]] == choice]
             planes[choice] = _refined(rim.points[on], along, rays, up)
     firsts = np.flatnonzero(np.diff(chosen, prepend=-1) | np.diff(regions, prepend=-1))
-    return [Run(regions[i], keys[i] % 1000 * STRIP - np.pi, planes.get(chosen[i])) for i in firsts]
+    return [Run(regions[i], starts[i], planes.get(chosen[i])) for i in firsts]
 
 
 def _candidates(
     rim: Rim, known: np.ndarray, floor: Plane | None, up: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """Normals, distances and whether each is upright. Each plane's points share a region."""
-    places, probes = np.nonzero(known.T)
+    """Normals, distances and whether each is upright."""
+    places, probes = np.nonzero(known.T | rim.standing[:, None])
+    probes = np.where(rim.standing[places], EDGE_PROBE, probes)  # as likely as any other place
     order = np.argsort(rim.regions[places], kind="stable")
     points, regions = rim.points[probes[order], places[order]], rim.regions[places[order]]
     first = (_draws[0] * len(points)).astype(int)
-    low, high = (np.searchsorted(regions, regions[first], side) for side in ("left", "right"))  # type: ignore[call-overload]
-    anywhere = _draws[3] < 0.25  # a row of bays is fitted better from its two ends
-    low, high = np.where(anywhere, 0, low), np.where(anywhere, len(points), high)
-    a, (b, c) = points[first], points[(low + _draws[1:3] * (high - low)).astype(int)]
+    low = np.searchsorted(regions, regions[first], "left")
+    count = np.searchsorted(regions, regions[first], "right") - low
+    # A short side of a corner needs points from close by; a row of bays, from its two ends.
+    close, anywhere = _draws[3] < 0.45, _draws[3] > 0.8
+    low, count = np.where(anywhere, 0, low), np.where(anywhere, len(points), count)
+    steps = np.where(close, 20 + 80 * _draws[1:3], count * _draws[1:3]).astype(int)
+    a, (b, c) = points[first], points[low + (first - low + steps) % count]
     upright = np.arange(len(a)) < _UPRIGHT_TRIES
     normals, distances = planes_through(a, b - a, np.where(upright[:, None], up, c - a))
     usable = distances > 0.05
@@ -114,16 +136,21 @@ def _candidates(
     return normals[usable], distances[usable], upright[usable]
 
 
-def _best_sequence(scores: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """Viterbi over (keys, planes) scores, with `costs` for changing plane between keys."""
-    totals = scores.copy()
-    for key, cost in enumerate(costs):
-        totals[key + 1] += np.maximum(totals[key], totals[key].max() - cost)
-    chosen = totals.argmax(1)
-    for key in reversed(range(len(costs))):
-        if totals[key, chosen[key + 1]] >= totals[key, chosen[key]] - costs[key]:
-            chosen[key] = chosen[key + 1]
-    return np.asarray(chosen)
+def _best_sequence(scores: np.ndarray, nearness: np.ndarray, new_region: np.ndarray) -> np.ndarray:
+    """Viterbi over (keys, planes). Planes that are equally near in a strip meet there."""
+    totals, came_from = scores.copy(), np.zeros(scores.shape, int)
+    planes = np.arange(scores.shape[1])
+    for key, near in enumerate(nearness[1:], start=1):
+        before = totals[key - 1]
+        best = before.argmax()
+        corner, jump = _BETWEEN_REGIONS if new_region[key - 1] else _INSIDE_A_REGION
+        changed = before[best] - np.where(np.abs(near - near[best]) < 0.1 * near, corner, jump)
+        came_from[key] = np.where(before >= changed, planes, best)
+        totals[key] += np.maximum(before, changed)
+    chosen = [totals[-1].argmax()]
+    for choices in came_from[:0:-1]:
+        chosen.append(choices[chosen[-1]])
+    return np.array(chosen[::-1])
 
 
 def _refined(

@@ -32,7 +32,7 @@ def place_panes(view: View, floor: Plane | None, repaired: np.ndarray) -> list[P
     large = stats[:, cv2.CC_STAT_AREA] >= _FEWEST_CELLS
     if not large[1:].any():
         return []
-    regions = regions * large[regions]
+    regions = regions * large.take(regions.astype(int))
     runs = fit_runs(sample_rim(view, regions, step, floor), floor)
     rays, up = view.rays[::step, ::step], floor.normal if floor else IMAGE_UP
     bearing = bearings(rays, up.astype(np.float32))

@@ -27,7 +27,7 @@ class Solid:
         return np.asarray(self.base + self.axis * self.length / 2)
 
     def depths(self, eye: np.ndarray, rays: np.ndarray) -> np.ndarray:
-        """How far along each ray (N, 3) it is met, or is passed most closely. Its ends are closed."""
+        """How far along each ray (N, 3) it is met, or most closely passed. Its ends are shut."""
         squares = (rays * rays).sum(1)
         reach = np.hypot(self.length / 2, self.radii.max())
         along = ((rays @ (self.centre - eye)) / squares + _STEPS * reach / np.sqrt(squares)).astype(

@@ -13,6 +13,8 @@ _INNER_POINTS = 250
 # Pixels outwards from a mask's edge, in a frame 640 wide. Masks are a few pixels off, and a
 # frame's bar may be only a few wide, so each place on the rim is probed several times.
 _PROBES = np.array([-2.0, 1.0, 3.5, 8.0, 16.0])
+EDGE_PROBE = 1  # the one just outside the edge
+_THROUGH = 1.2
 _ON_FLOOR = 0.03  # metres
 # Without depth, glass that stands on the floor looks like glass on a rail farther away. Rails
 # are up to 0.1 m high; this errs a little to the near side for glass that has none.
@@ -26,6 +28,7 @@ class Rim:
     rays: np.ndarray  # (N, 3)
     regions: np.ndarray  # (N,)
     points: np.ndarray  # (probes, N, 3): what each probe met, or NaN
+    standing: np.ndarray  # (N,) bool: the glass meets the floor there
     inner_rays: np.ndarray  # (M, 3): of pixels well inside the regions
     inner_regions: np.ndarray  # (M,)
     inner_limits: np.ndarray  # (M,): the depth that the glass there can't exceed, or infinity
@@ -54,9 +57,13 @@ def sample_rim(view: View, regions: np.ndarray, step: int, floor: Plane | None) 
     rays = view.rays[pixels(edge[None] + 0.5)][0].astype(float)
     probes = pixels(edge + _PROBES[:, None] * (view.surfaces.shape[1] / 640))
     depths = np.zeros(probes[0].shape) if view.depth is None else view.depth[probes]
-    points = view.rays[probes] * np.where(depths > 0, depths, np.nan)[..., None]
+    depths = np.where(depths > 0, depths, np.nan)
+    # A probe that reads far beyond one farther out has looked through the glass.
+    depths[depths > _THROUGH * np.fmin.accumulate(depths[::-1])[::-1]] = np.nan
+    points = view.rays[probes] * depths[..., None]
+    standing = np.zeros(len(rays), bool)
     if floor:
-        _add_floor_line(points, rays, outwards[0] > 0.5, floor, view.depth is None)
+        standing = _add_floor_line(points, rays, outwards[0] > 0.5, floor, view.depth is None)
 
     rows, columns = np.nonzero(cv2.erode(glass, np.ones((3, 3), np.uint8))[::2, ::2])
     rows, columns = (2 * index[:: len(index) // _INNER_POINTS + 1] for index in (rows, columns))
@@ -67,17 +74,18 @@ def sample_rim(view: View, regions: np.ndarray, step: int, floor: Plane | None) 
         limits = np.where(seen > 0, seen, limits)
     if floor:
         limits = np.minimum(limits, floor.depths(inner_rays))
-    return Rim(rays, regions[ys, xs], points, inner_rays, regions[rows, columns], limits)
+    return Rim(rays, regions[ys, xs], points, standing, inner_rays, regions[rows, columns], limits)
 
 
 def _add_floor_line(
     points: np.ndarray, rays: np.ndarray, lower: np.ndarray, floor: Plane, plain: bool
-) -> None:
+) -> np.ndarray:
     """The floor touches a pane only at its lower edge, so its other points are replaced by that."""
     heights = floor.heights(points)
     on_floor = heights < _ON_FLOOR
     points[on_floor] = np.nan
     depths = floor.depths(rays) * (1 - min(_RAIL / floor.distance, 0.2) * plain)
     # A glossy floor gives no depth at all; a sill or a thing in front does.
-    standing = lower & ~(heights[1] >= _ON_FLOOR) & (depths < 20)
-    points[1, standing] = rays[standing] * depths[standing, None]
+    standing = lower & ~(heights[EDGE_PROBE] >= _ON_FLOOR) & (depths < 20)
+    points[EDGE_PROBE, standing] = rays[standing] * depths[standing, None]
+    return standing

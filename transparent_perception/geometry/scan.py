@@ -13,6 +13,9 @@ ANGLES = -np.pi + BEAM * np.arange(BEAMS)
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 
 _RISES = np.tan(np.radians(np.arange(-60, 45, 2.0)))  # of each beam's rays, for each metre ahead
+# Metres. Narrower glass is what shows between a person's legs, where its rim is all person and
+# gives the person's range. Marked, that would stay in the robot's way after the person has left.
+_NARROWEST = 0.15
 _TYPICAL_RANGE = 3.0  # at which glass of unknown range is tested for being too high to matter
 
 
@@ -29,6 +32,11 @@ def beam_of(offsets: np.ndarray) -> np.ndarray:
     return np.asarray(
         np.round((np.arctan2(offsets[:, 1], offsets[:, 0]) + np.pi) / BEAM).astype(int) % BEAMS
     )
+
+
+def same_glass(ranges: np.ndarray) -> np.ndarray:
+    """Metres within which two ranges are taken for the same glass."""
+    return 0.12 + 0.07 * ranges
 
 
 def sweep(scene: Scene, camera: Camera, robot_height: float, near_range: float) -> Beams:
@@ -48,7 +56,18 @@ def sweep(scene: Scene, camera: Camera, robot_height: float, near_range: float) 
     unknown = np.isinf(nearest) & (glass.any(1) | ~open_view)
     ranges, spans = np.full(BEAMS, np.nan), np.zeros((BEAMS, 2))
     ranges[ahead] = np.where(unknown, np.nan, nearest)
+    ranges[_slivers(ranges)] = np.nan
     placed &= reach < 1.1 * nearest[:, None]
     spans[ahead, 0] = np.where(placed, heights, robot_height).min(1)
     spans[ahead, 1] = np.where(placed, heights, 0).max(1)
     return Beams(ranges, spans)
+
+
+def _slivers(ranges: np.ndarray) -> np.ndarray:
+    """The beams that meet glass of less than the narrowest width."""
+    hits = np.flatnonzero(np.isfinite(ranges))
+    points = DIRECTIONS[hits] * ranges[hits, None]
+    steps = np.linalg.norm(points - np.roll(points, 1, axis=0), axis=1)
+    joined = steps < same_glass(ranges[hits])
+    pieces = np.cumsum(~joined) % max((~joined).sum(), 1)  # the last beam is beside the first
+    return hits[np.bincount(pieces, steps * joined)[pieces] < _NARROWEST]

@@ -22,7 +22,8 @@ def decode_camera(info: Message, shape: tuple[int, ...], rectified: bool) -> Cam
     lens = tuple(d) if d.any() and not rectified else ()
     if lens and info.distortion_model not in _LENS_MODELS:
         raise UserError(
-            f"the {info.distortion_model} lens model is not supported; rectify the image and set rectified"
+            f"the {info.distortion_model} lens model is not supported; "
+            "rectify the image and set rectified"
         )
     roi = info.roi
     height, width = (roi.height, roi.width) if roi.width else (info.height, info.width)
@@ -30,7 +31,8 @@ def decode_camera(info: Message, shape: tuple[int, ...], rectified: bool) -> Cam
         height, width = shape[:2]
     if not _same_view((height, width), shape):
         raise UserError(
-            f"camera_info is for {width}x{height} but the frames are {shape[1]}x{shape[0]}; give the colour camera's"
+            f"camera_info is for {width}x{height} but the frames are {shape[1]}x{shape[0]}; "
+            "give the colour camera's"
         )
     across, down = shape[1] / width, shape[0] / height
     cx, cy = (cx - roi.x_offset + 0.5) * across - 0.5, (cy - roi.y_offset + 0.5) * down - 0.5

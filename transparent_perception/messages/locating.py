@@ -23,6 +23,7 @@ from transparent_perception.tracking.memory import GlassMemory
 
 _DEPTH_FRAMES = 60  # two seconds at 30 Hz: longer than the slowest segmenter takes
 _PATIENCE = 0.25  # seconds of newer results, after which a result stops waiting
+_STARTING = 1.0  # seconds in which a frame that TF lacks may still be on its way
 _MOST_WAITING = 16
 
 
@@ -61,6 +62,7 @@ class Locator:
         self.transforms = TransformTree()
         self._depths: deque[tuple[int, Message]] = deque(maxlen=_DEPTH_FRAMES)
         self._waiting: deque[tuple[Message, Segmentation]] = deque()
+        self._first: int | None = None  # stamps of results
         self._newest = 0
         self._ids, self._memory = ObjectIds(), GlassMemory()
 
@@ -73,6 +75,8 @@ class Locator:
             self._waiting.clear()
             self._ids.forget()
             self._memory.forget()
+        if self._first is None or stamp < self._newest:
+            self._first = stamp
         self._newest = stamp
         self._waiting.append((header, result))
 
@@ -153,7 +157,8 @@ class Locator:
                         raise UserError(f"TF puts the camera at or under the floor of '{target}'")
                     poses[name] = pose
             except UserError as error:
-                if patient and isinstance(error, NotYetError):
-                    raise
+                starting = stamp - (self._first or 0) < _STARTING * 1e9
+                if patient and (starting or isinstance(error, NotYetError)):
+                    raise NotYetError(str(error)) from error
                 fault = fault or f"{error}; correct TF or the parameter {name}"
         return poses.get("floor_frame"), poses.get("fixed_frame"), fault

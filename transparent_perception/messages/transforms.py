@@ -64,7 +64,8 @@ class TransformTree:
         if common is None:
             known = sorted({*self._edges, *(edge.parent for edge in self._edges.values())})
             raise UserError(
-                f"TF does not connect '{source}' with '{target}' (it has: {', '.join(known) or 'no frames'})"
+                f"TF does not connect '{source}' with '{target}' (it has: "
+                f"{', '.join(known) or 'no frames'})"
             )
         poses = []
         for chain in (down, up):

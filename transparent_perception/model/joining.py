@@ -28,7 +28,7 @@ def _adapted(
 def strip(
     graph: onnx.GraphProto, trunk: Mapping[str, np.ndarray], adapters: Mapping[str, np.ndarray]
 ) -> None:
-    """Leave only what was trained, in FP16. Exporters rename tensors, so they are found by value."""
+    """Leave only what was trained, in FP16. Exporters rename tensors, so values are matched."""
     candidates = {name: _adapted(name, trunk, adapters) for name in trunk}
     candidates |= {name + _TRANSPOSED: w.T for name, w in candidates.items() if w.ndim == 2}
     for tensor in graph.initializer:

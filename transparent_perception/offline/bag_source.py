@@ -87,8 +87,9 @@ class BagSource:
             self._place()
 
     def close(self) -> None:
-        for output in filter(None, (self._writer, self._video, self._bag)):
-            output.close()
+        for output in (self._writer, self._video, self._bag):
+            if output:
+                output.close()
         for file, damage in self._bag.damage.items():
             self._results.note(f"{file} is used as far as it can be read: {damage}.")
 

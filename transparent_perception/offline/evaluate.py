@@ -125,6 +125,7 @@ def _bag_samples(named: Sequence[Path], labels: Labels, topic: str) -> Iterator[
         bag.close()
     if waiting:
         raise UserError(
-            f"{len(waiting)} labelled frames, such as {next(iter(waiting.values()))}, are not among the bag's "
+            f"{len(waiting)} labelled frames, such as {next(iter(waiting.values()))}, are "
+            "not among the bag's "
             "readable frames. A frame's name must end with its stamp in nanoseconds."
         )

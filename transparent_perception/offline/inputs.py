@@ -1,6 +1,7 @@
 """Sort what a user names into photos, videos and bags, each with a name of its own."""
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,7 @@ class Inputs:
     bags: dict[Path, list[Path]] = field(default_factory=dict)  # each one's files
 
     def names(self) -> dict[Path, str]:
-        """Its stem; where stems clash, with as many of its folders as part them, then its suffix."""
+        """Its stem; where stems clash, with its folder, its suffix, and more folders."""
         paths = [*self.photos, *self.videos, *self.bags]
         options = {path: _longer_names(Path(os.path.abspath(path))) for path in paths}
         names = {path: next(longer) for path, longer in options.items()}
@@ -74,19 +75,16 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 def _bag_of(file: Path) -> Path:
     """Both ROS versions number a split bag's parts as NAME_0, NAME_1 and so on."""
-    name, _, part = file.name.split(storage_suffix(file) or "")[0].rpartition("_")
-    if not part.isdigit():
-        return file
-    whole = name == file.parent.resolve().name or (file.parent / "metadata.yaml").exists()
-    if whole:
-        return file.parent
-    split = sum(other.name.startswith(f"{name}_") for other in file.parent.iterdir()) > 1
-    # Numbers that don't start at 0 are dates or takes, not parts.
-    return (
-        file.with_name(name)
-        if split and file.with_name(file.name.replace(f"{name}_{part}", f"{name}_0")).exists()
-        else file
-    )
+    folder = file.parent
+    if (folder / "metadata.yaml").exists():
+        return folder
+    if part := re.fullmatch(r"(.+)_\d+(\.\D.*)", file.name):
+        if part[1] == folder.resolve().name:
+            return folder
+        # Numbers that don't start at 0 are dates or takes.
+        if any(other.name.startswith(f"{part[1]}_0.") for other in folder.iterdir()):
+            return folder / part[1]
+    return file
 
 
 def _longer_names(path: Path) -> Iterator[str]:

@@ -43,7 +43,7 @@ class Scorer:
         self.pixels, self.masks, self.timeline = PixelCounts(classes), MaskPairs(), Timeline()
         self._surfaces = labels_of_kind(classes, "surface")
         allowed, objects = allowed_classes(classes), list(labels_of_kind(classes, "object"))
-        self._may_be_object = allowed[:, objects].any(1)
+        self._may_be_object = np.asarray(allowed[:, objects].any(1))
         self._ious: list[float | None] = []
         self._false: list[bool] = []
 

@@ -23,7 +23,9 @@ def make(kind: str, /, **fields: Any) -> Message:
         if isinstance(value, np.ndarray) and isinstance(
             target := getattr(message, name), array.array
         ):
-            target.frombytes(value.view(np.uint8))  # assigning would check each number in Python
+            target.frombytes(
+                value.view(np.uint8).data
+            )  # assigning would check each number in Python
         else:
             setattr(message, name, value)
     return message

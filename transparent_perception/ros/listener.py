@@ -63,15 +63,24 @@ class Listener:
         if offered := self._offered():
             return f"{offered[0]} has a publisher, but nothing arrives. Check that it is streaming."
         if others := self._node.get_publishers_info_by_topic(self.topic):
-            return f"{self.topic} carries {others[0].topic_type}, not {self._kinds[0]}. Remap '{self._name}'."
+            return (
+                f"{self.topic} carries {others[0].topic_type}, not {self._kinds[0]}. "
+                f"Remap '{self._name}'."
+            )
         candidates = [
             name
             for name, kinds in self._node.get_topic_names_and_types()
             if set(kinds) & set(self._kinds) and self._published_by_others(name)
         ]
         if candidates:
-            return f"Nothing publishes {self.topic}. Remap '{self._name}' to one of: {', '.join(sorted(candidates))}."
-        return f"Nothing publishes {self.topic} or any topic of its type. Check the driver and ROS_DOMAIN_ID."
+            return (
+                f"Nothing publishes {self.topic}. Remap '{self._name}' to one of: "
+                f"{', '.join(sorted(candidates))}."
+            )
+        return (
+            f"Nothing publishes {self.topic} or any topic of its type. "
+            "Check the driver and ROS_DOMAIN_ID."
+        )
 
     def _hear(self, message: Message) -> None:
         try:

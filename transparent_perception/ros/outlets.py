@@ -11,7 +11,7 @@ _DEPTH = 2  # reliable, which serves both kinds of subscriber, but too short for
 
 
 class Outlets:
-    """`topics` gives each topic's type. One whose package is not installed is named and left out."""
+    """`topics` gives each topic's type. One whose package is missing is named and left out."""
 
     def __init__(self, node: Node, topics: Mapping[str, str]) -> None:
         self._publishers = {}

@@ -7,7 +7,15 @@ glass wall can open while the rest stays.
 import numpy as np
 
 from transparent_perception.geometry.camera import Camera, transformed
-from transparent_perception.geometry.scan import BEAM, BEAMS, DIRECTIONS, Beams, beam_of, sweep
+from transparent_perception.geometry.scan import (
+    BEAM,
+    BEAMS,
+    DIRECTIONS,
+    Beams,
+    beam_of,
+    same_glass,
+    sweep,
+)
 from transparent_perception.geometry.scene import Scene
 from transparent_perception.settings import LocatorSettings
 
@@ -57,11 +65,11 @@ class GlassMemory:
         settled = (posts["sightings"] >= _CONFIRMED) & (ahead < settings.near_range)
 
         post_of, beam = _covered_beams(offsets)
-        agrees = np.abs(beams.ranges[beam] - ranges[post_of]) < _gate(ranges[post_of])
+        agrees = np.abs(beams.ranges[beam] - ranges[post_of]) < same_glass(ranges[post_of])
         sightings, kept_as_is = np.zeros(BEAMS, int), np.zeros(BEAMS, bool)
         np.maximum.at(sightings, beam[agrees], posts["sightings"][post_of[agrees]])
         kept_as_is[beam[agrees & settled[post_of]]] = True
-        replaced = (np.abs(beams.ranges[beam_of(offsets)] - ranges) < _gate(ranges)) & ~settled
+        replaced = (np.abs(beams.ranges[beam_of(offsets)] - ranges) < same_glass(ranges)) & ~settled
 
         judged = np.flatnonzero(in_range & ~replaced)
         gone, there = _look_for(places[judged], posts["span"][judged], scene, camera)
@@ -107,11 +115,6 @@ def _heading(camera: Camera) -> np.ndarray:
     return np.asarray(forward / max(float(np.hypot(*forward)), 1e-6))
 
 
-def _gate(ranges: np.ndarray) -> np.ndarray:
-    """Metres within which two ranges are the same glass."""
-    return 0.12 + 0.07 * ranges
-
-
 def _covered_beams(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every pair of a post and a beam that it stands in, as two arrays of indices."""
     halves = np.round(np.arctan2(_POST_RADIUS, np.hypot(*offsets.T)) / BEAM).astype(int)
@@ -132,9 +135,9 @@ def _look_for(
     depth, expected = scene.depth[rows, columns], points[..., 2]
     glass = seen & scene.view.surfaces[rows, columns]
     # Glass that is unplaced, or nearer, may be this glass; glass well beyond it is other glass.
-    there = (glass & (depth < expected + _gate(expected))).any(1)
+    there = (glass & (depth < expected + same_glass(expected))).any(1)
     if scene.view.depth is not None:
-        seen &= depth > expected - _gate(expected) / 2
+        seen &= depth > expected - same_glass(expected) / 2
     return ~there & (seen.sum(1) >= 2), there
 
 

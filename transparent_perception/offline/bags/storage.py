@@ -39,7 +39,10 @@ class SqliteFile:
         self._path = path.resolve()
 
     def index(self) -> Index:
-        query = "SELECT name, type, (SELECT count(*) FROM messages WHERE topic_id = topics.id) FROM topics"
+        query = (
+            "SELECT name, type, (SELECT count(*) FROM messages WHERE topic_id = topics.id) FROM "
+            "topics"
+        )
         with self._open() as database:
             return Counter({(name, kind): count for name, kind, count in database.execute(query)})
 
@@ -51,7 +54,10 @@ class SqliteFile:
             ids = ",".join(
                 str(int(i)) for i, (name, _) in known.items() if topics is None or name in topics
             )
-            query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({ids}) ORDER BY id"
+            query = (
+                f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({ids}) ORDER "
+                "BY id"
+            )
             for topic, time, data in database.execute(query):
                 yield Record(known[topic][0], known[topic][1], time, data, False)
 

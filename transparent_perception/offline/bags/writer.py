@@ -40,7 +40,7 @@ class _Database(Sqlite3Writer):
 
 
 class _Writer(Writer):
-    STORAGE_PLUGINS = MappingProxyType({StoragePlugin.SQLITE3: _Database})  # type: ignore[dict-item]
+    STORAGE_PLUGINS = MappingProxyType({StoragePlugin.SQLITE3: _Database})
 
 
 class BagWriter:

@@ -1,0 +1,115 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks import panes
+from benchmarks.rendered import true_masks
+from test import robot
+from transparent_perception import Camera, Segmentation, UserError, locate
+from transparent_perception.geometry.planes import Plane
+from transparent_perception.geometry.scan import sweep
+from transparent_perception.training.synthetic import render
+from transparent_perception.training.synthetic.rooms import Layout, room
+from transparent_perception.training.synthetic.sensor import sense_depth
+
+
+def only_panes(mask):
+    labels = mask.astype(np.uint8)
+    return Segmentation(labels, labels, np.zeros(mask.shape, np.uint16), [], (1,))
+
+
+def test_panes_in_rendered_rooms_are_placed_with_and_without_depth():
+    figures = panes.measure(range(100, 112), true_masks)
+    assert figures["Depth error with depth, median scene, %"] < 3
+    assert figures["Depth error without depth, median scene, %"] < 8
+    assert figures["Glass pixels placed with depth, %"] > 90
+    assert figures["Placed glass pixels with a depth from behind, %"] < 1
+
+
+@pytest.mark.parametrize("framed", [True, False])
+def test_two_panes_that_meet_at_a_corner_are_two_planes(framed):
+    world = room(3, Layout(3.5, -35, framed, corner=True))
+    truth = render.truth(world)
+    glass = truth.labels == 1
+    merged = cv2.morphologyEx(glass.view(np.uint8), cv2.MORPH_CLOSE, np.ones((1, 25), np.uint8))
+    scene = locate(only_panes(merged), sense_depth(truth, np.random.default_rng(0)), world.camera)
+    normals = np.abs([world.camera.pose[:2, :3] @ pane.plane.normal for pane in scene.panes])
+    assert (normals.max(0) > 0.98).all()
+    errors = np.abs(scene.depth[glass] / truth.depth[glass] - 1)
+    assert np.median(errors) < 0.03 and np.percentile(errors, 90) < 0.1
+
+
+def test_a_leaning_pane_is_not_forced_upright():
+    camera = Camera(300, 300, 160, 120).over_floor(1.2)
+    plane = Plane.through(np.array([0, 0, 1.5]), np.array([0, -0.6, -0.8]))
+    true, mask = plane.depths(camera.rays((240, 320))), np.zeros((240, 320), bool)
+    mask[60:180, 80:240] = True
+    assert locate(only_panes(mask), np.where(mask, 5, true), camera).depth == pytest.approx(
+        true, rel=0.02
+    )
+
+
+def test_glass_with_no_rim_gets_no_depth_and_its_beams_are_unknown():
+    _, depth, camera = robot.view()
+    scene = locate(only_panes(np.ones_like(depth)), depth, camera)
+    assert not scene.panes and not scene.depth.any()
+    assert np.isnan(sweep(scene, camera, 1.5, 0.9).ranges).all()
+
+
+def test_glass_above_the_robot_leaves_the_way_free(toy_segmenter):
+    rgb, depth, camera = robot.view()
+    transom = toy_segmenter(rgb).surfaces & (np.arange(240) < 55)[:, None]
+    scene = locate(only_panes(transom), np.where(transom, 6, np.minimum(depth, robot.WALL)), camera)
+    assert [
+        sweep(scene, camera, height, 0.9).ranges[360] for height in (1.0, 1.5)
+    ] == pytest.approx([np.inf, 3], rel=0.02)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 400), st.integers(1, 300), st.booleans())
+def test_any_mask_and_depth_give_finite_depth_and_leave_the_rest_alone(seed, width, height, posed):
+    rng = np.random.default_rng(seed)
+    noise = [
+        cv2.resize(rng.random(rng.integers(1, 30, 2), np.float32), (width, height))
+        for _ in range(3)
+    ]
+    depth = np.where(noise[1] < 0.2, rng.choice([0, np.nan, np.inf, -1]), 6 * noise[2])
+    labels = (noise[0] > 0.6) + 2 * (noise[0] < 0.25)
+    ids = cv2.connectedComponents((labels == 2).view(np.uint8))[1].clip(max=9)
+    result = render.Truth(labels.astype(np.uint8), ids, depth, depth).segmentation()
+    camera = Camera(width, width, width / 2, height / 2)
+    before = depth.copy()
+    scene = locate(
+        result, depth, camera.over_floor(0.7, rng.uniform(-0.5, 1.57)) if posed else camera
+    )
+    assert np.isfinite(scene.depth).all() and (scene.depth >= 0).all()
+    assert all(np.isfinite(thing.pose).all() and min(thing.size) >= 0 for thing in scene.objects)
+    plain = (labels == 0) & (noise[1] >= 0.2)
+    assert np.allclose(scene.depth[plain], depth[plain]) and np.array_equal(
+        depth, before, equal_nan=True
+    )
+
+
+def test_depth_in_millimetres_or_of_another_size_is_refused():
+    _, depth, camera = robot.view()
+    result = only_panes(depth > 5)
+    for wrong, said in (
+        (depth.astype(np.uint16), "divide millimetres"),
+        (depth[:100], "Align it"),
+        (None, "needs a pose"),
+    ):
+        with pytest.raises(UserError, match=said):
+            locate(result, wrong, replace(camera, pose=None))
+
+
+def test_a_distorting_lens_agrees_with_opencv_both_ways():
+    camera = Camera(400, 410, 322, 238, (-0.2, 0.05, 0.002, -0.001, 0.01))
+    rays = camera.rays((480, 640))[40:440:50, 40:600:70].reshape(-1, 3).astype(float)
+    expected = cv2.projectPoints(
+        rays, np.zeros(3), np.zeros(3), camera.matrix, np.array(camera.distortion)
+    )[0][:, 0]
+    assert camera.project(rays) == pytest.approx(expected)
+    assert expected[0] == pytest.approx([40, 40], abs=0.2)

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+
+from test import robot
+from test.labelled import write_folder
+
+
+def summary(out):
+    return json.loads((out / "summary.json").read_text())
+
+
+def test_right_labels_score_high_and_wrong_ones_break_the_limits(command, tmp_path, toy_model):
+    limits = ["--limit", "ap50=99", "--limit", "false_frames=0", "--min-size", 8]
+    status, out, _ = command(
+        "evaluate",
+        write_folder(tmp_path / "right"),
+        "--out",
+        tmp_path / "a",
+        "--baseline",
+        toy_model,
+        *limits,
+    )
+    first, second = summary(tmp_path / "a")["models"]
+    assert status == 0 and "Mask AP50" in out
+    assert first["surface_iou"] == second["surface_iou"] > 99 and first["iou"]["cup"] > 95
+
+    status, out, _ = command(
+        "evaluate",
+        write_folder(tmp_path / "wrong", label_shift=2),
+        "--out",
+        tmp_path / "b",
+        *limits,
+    )
+    assert status == 3 and "under its limit of 99" in out
+    assert summary(tmp_path / "b")["worst_frames"][0]["frame"].endswith("0.png")  # shifted most
+
+
+def test_a_limit_that_cannot_be_measured_fails_and_a_misspelt_one_is_refused(command, tmp_path):
+    arguments = ["evaluate", write_folder(tmp_path / "a"), "--out", tmp_path / "out"]
+    status, _, err = command(*arguments, "--limit", "map=1")
+    assert status == 1 and "miou" in err
+    assert command(*arguments, "--limit", "ap=1", "--min-size", 500)[0] == 3
+
+
+def test_a_bags_doubtful_frames_come_back_as_its_labels(command, tmp_path):
+    bag, labels = robot.write_bag(tmp_path / "a", 25), tmp_path / "run/to_label"
+    command("run", bag, "--out", tmp_path / "run", "--to-label", 2)
+    assert len(list(labels.glob("images/*.jpg"))) == 2
+    assert (
+        command("evaluate", bag, "--labels", labels, "--out", tmp_path / "out", "--min-size", 8)[0]
+        == 0
+    )
+    found = summary(tmp_path / "out")
+    assert found["frames"] == 2
+    assert (found["models"][0]["surface_iou"], found["models"][0]["ap"]) == pytest.approx(
+        (100, 100)
+    )
+
+    status, _, err = command(
+        "evaluate",
+        robot.write_bag(tmp_path / "b", 3),
+        "--labels",
+        labels,
+        "--out",
+        tmp_path / "short",
+    )
+    assert status == 1 and "not among the bag's" in err

@@ -1,0 +1,67 @@
+"""The pages as a real browser shows them."""
+
+import shutil
+
+import pytest
+
+from test import robot
+from test.labelled import write_folder
+
+MARKUP = "<img src=x onerror=alert(1)><b>bold"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    )
+    if not program:
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+def shown(browser, out):
+    page, requests = browser.new_page(viewport={"width": 1000, "height": 800}), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((out / "report.html").as_uri())
+    assert len([url for url in requests if not url.startswith("data:")]) == 1
+    assert page.evaluate(
+        "[...document.images].length && [...document.images].every(i => i.naturalWidth)"
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1000
+    assert MARKUP in page.inner_text("body") and page.locator("b").count() == 0
+    return page
+
+
+def test_a_runs_page_shows_its_figures_and_keeps_names_as_text(browser, command, tmp_path):
+    def rename(number, messages):
+        messages["/camera/image"].encoding = "rgb8" if number else "unknown"
+        return {f"/{MARKUP}": messages["/camera/image"]}
+
+    command("run", robot.write_bag(tmp_path / "a", change=rename), "--out", tmp_path / "out")
+    page = shown(browser, tmp_path / "out")
+    assert page.inner_text("#frames") == "5" and MARKUP in page.inner_text(".problems")
+    assert page.locator("polyline").count() == 3
+
+
+def test_an_evaluations_page_shows_two_models_side_by_side(browser, command, tmp_path, toy_model):
+    command(
+        "evaluate",
+        write_folder(tmp_path / MARKUP),
+        "--out",
+        tmp_path / "out",
+        "--baseline",
+        toy_model,
+    )
+    page = shown(browser, tmp_path / "out")
+    assert (
+        page.locator("#measures tr", has_text="Mask AP50").locator("td").all_inner_texts()
+        == ["100.0"] * 2
+    )
+    assert page.locator(".confusion").count() == 2 and page.locator("polyline").count() == 8
+    assert page.locator(".row").first.locator("img").count() == 3

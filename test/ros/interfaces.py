@@ -1,0 +1,37 @@
+"""Write tf2_msgs and vision_msgs as packages of the few messages that we use; they have no wheels.
+
+python test/ros/interfaces.py SOURCE_FOLDER
+"""
+
+import sys
+from pathlib import Path
+
+from transparent_perception.offline.bags.types import TF_MESSAGE_FIELDS, VISION_MSGS
+
+MANIFEST = """<package format="3"><name>{name}</name><version>0.0.0</version>
+<description>For tests.</description><maintainer email="none@example.org">none</maintainer>
+<license>Apache-2.0</license><member_of_group>rosidl_interface_packages</member_of_group>
+<export><build_type>ament_cmake</build_type></export></package>
+"""
+BUILD = """cmake_minimum_required(VERSION 3.12)
+project({name})
+foreach(needed ament_cmake rosidl_default_generators geometry_msgs std_msgs)
+  find_package(${{needed}} REQUIRED)
+endforeach()
+rosidl_generate_interfaces({name} {files} DEPENDENCIES geometry_msgs std_msgs)
+ament_package()
+"""
+
+if __name__ == "__main__":
+    for name, messages in (
+        ("tf2_msgs", {"TFMessage": [TF_MESSAGE_FIELDS]}),
+        ("vision_msgs", VISION_MSGS),
+    ):
+        files = {f"msg/{kind}.msg": "\n".join(fields) + "\n" for kind, fields in messages.items()}
+        files["CMakeLists.txt"] = BUILD.format(name=name, files=" ".join(files))
+        files["package.xml"] = MANIFEST.format(name=name)
+        for file, text in files.items():
+            path = Path(sys.argv[1], name, file)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.exists() or path.read_text() != text:  # or colcon would build it again
+                path.write_text(text)

@@ -1,0 +1,174 @@
+import signal
+
+import cv2
+import numpy as np
+import pytest
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from rclpy.qos import qos_profile_sensor_data
+
+from test import toy
+from test.ros.conftest import LATCHED
+from tools.recording import compressed, header
+from transparent_perception.messages.factory import nanoseconds
+from transparent_perception.messages.images import decode_colour, encode_image, raw_pixels
+from transparent_perception.messages.segmentations import TOPICS, decode_segmentation
+from transparent_perception.model.reference import Reference, reference_canvas
+from transparent_perception.ros.factory import make
+
+
+def frame(stamp, rgb=None, encoding="rgb8"):
+    return encode_image(make, header(make, stamp), toy.picture() if rgb is None else rgb, encoding)
+
+
+def stamps(rig, topic):
+    return [nanoseconds(message.header.stamp) for message in rig.heard[topic]]
+
+
+def answer(rig, message, topics=tuple(TOPICS), qos=10, to="image"):
+    """Publishes until each topic has a result with the message's stamp."""
+    stamp = nanoseconds(message.header.stamp)
+    rig.until(
+        lambda: all(stamp in stamps(rig, topic) for topic in topics),
+        lambda: rig.publish(to, message, qos),
+    )
+    return {topic: rig.heard[topic][stamps(rig, topic).index(stamp)] for topic in topics}
+
+
+@pytest.fixture
+def listening(rig):
+    for topic, kind in TOPICS.items():
+        rig.listen(topic, kind)
+    return rig
+
+
+def test_the_shipped_models_results_equal_segmenters_with_the_frames_stamps_and_sizes(
+    listening, default_segmenter
+):
+    rig, jpeg = listening, Reference.unpack(default_segmenter.model.description.reference).jpeg
+    rig.start("segmenter", backend="cpu")
+    for stamp, size in ((1_234_567_891, (640, 480)), (2_000_000_007, (1280, 720))):
+        rgb = reference_canvas(jpeg, size)
+        heard, expected = answer(rig, frame(stamp, rgb[..., ::-1], "bgr8")), default_segmenter(rgb)
+        assert {message.header.frame_id for message in heard.values()} == {"camera_optical_frame"}
+        assert np.array_equal(raw_pixels(heard.pop("confidence"), "u1", 1), expected.confidence)
+        result = decode_segmentation(**heard)
+        assert (
+            np.array_equal(result.labels, expected.labels)
+            and result.surfaces.any()
+            and result.instances
+        )
+        for found, wanted in zip(result.instances, expected.instances, strict=True):
+            assert (found.label, found.box, found.score) == (
+                wanted.label,
+                wanted.box,
+                pytest.approx(wanted.score),
+            )
+            assert np.array_equal(found.mask, wanted.mask)
+    rig.listen("label_info", "vision_msgs/LabelInfo", LATCHED)
+    rig.until(lambda: rig.heard["label_info"])
+    assert [c.class_name for c in rig.heard["label_info"][0].class_map] == default_segmenter.classes
+
+
+def test_a_best_effort_camera_is_heard_and_the_overlay_comes_on_request(listening, toy_model):
+    listening.start("segmenter", model=toy_model)
+    listening.listen("overlay", "sensor_msgs/Image")
+    heard = answer(listening, frame(5), ["labels", "overlay"], qos_profile_sensor_data)
+    drawn = decode_colour(heard["overlay"])
+    assert tuple(drawn[5, 5]) == toy.GREY and tuple(drawn[100, 80]) != toy.BLUE
+
+
+@pytest.mark.parametrize("topic", ["image", "image/compressed"])
+def test_a_compressed_camera_is_heard(listening, toy_model, topic):
+    listening.start("segmenter", model=toy_model)
+    png = cv2.imencode(".png", toy.picture()[..., ::-1])[1].tobytes()
+    heard = answer(listening, compressed(make, 5, png, "png"), to=topic)
+    assert [instance.label for instance in heard["instances"].instances] == ["bottle", "cup"]
+
+
+def test_nothing_is_published_and_the_log_says_why(listening, toy_model):
+    rig = listening
+    rig.start("segmenter", model=toy_model)
+    rig.until(lambda: "or any topic of its type" in rig.status("segmenter"))
+    rig.until(
+        lambda: f"one of: {rig.namespace}/colour." in rig.status("segmenter"),
+        lambda: rig.publish("colour", frame(1)),
+    )
+    rig.until(
+        lambda: "'hsv8' is not supported" in rig.status("segmenter"),
+        lambda: rig.publish("image", frame(1, encoding="hsv8")),
+    )
+    answer(rig, frame(2))
+    rig.until(lambda: "nothing arrives" in rig.status("segmenter"))
+    rig.node.destroy_publisher(rig.publishers.pop("image"))  # unplugged; it returns at another size
+    assert (
+        answer(rig, frame(3, toy.picture(100, 50)), qos=qos_profile_sensor_data)["labels"].width
+        == 100
+    )
+    assert all(
+        text in rig.log("segmenter") for text in ("Remap 'image'", "hsv8", "nothing arrives")
+    )
+
+
+def test_results_do_not_lag_behind_the_camera(listening, toy_model):
+    node = listening.start("segmenter", model=toy_model)
+    answer(listening, frame(1))
+    node.send_signal(signal.SIGSTOP)  # as if one frame took long
+    for stamp in range(100, 110):
+        listening.publish("image", frame(stamp, toy.picture(32, 24)))
+    node.send_signal(signal.SIGCONT)
+    listening.until(lambda: 109 in stamps(listening, "labels"))
+    assert len([stamp for stamp in stamps(listening, "labels") if stamp >= 100]) < 6
+
+
+def test_min_score_changes_at_run_time_and_bad_values_are_refused(listening, toy_model):
+    listening.start("segmenter", model=toy_model, min_score=0)
+    assert len(answer(listening, frame(1))["instances"].instances) == 2
+    client = listening.node.create_client(SetParameters, "segmenter/set_parameters")
+    listening.until(client.service_is_ready)
+    changes = [
+        ("min_score", 0.7),
+        ("min_score", 7.0),
+        ("min_score", 7),
+        ("min_score", "high"),
+        ("backend", "cpu"),
+    ]
+    call = client.call_async(
+        SetParameters.Request(
+            parameters=[Parameter(n, value=v).to_parameter_msg() for n, v in changes]
+        )
+    )
+    listening.until(call.done)
+    assert [result.successful for result in call.result().results] == [
+        True,
+        False,
+        False,
+        False,
+        False,
+    ]
+    assert len(answer(listening, frame(2))["instances"].instances) == 1
+
+
+def test_a_second_camera_needs_only_a_namespace(rig, toy_model):
+    for name in ("front", "rear"):
+        rig.start(
+            "segmenter", [f"image:={rig.namespace}/{name}_camera"], f"/{name}", model=toy_model
+        )
+        rig.listen(f"{name}/labels", "sensor_msgs/Image")
+    answer(rig, frame(1), ["front/labels"], to="front_camera")
+    answer(rig, frame(2), ["rear/labels"], to="rear_camera")
+    assert set(stamps(rig, "front/labels")) == {1}
+
+
+@pytest.mark.parametrize(
+    ("parameters", "said"),
+    [
+        ({"model": "missing.onnx"}, "Check the path"),
+        ({"backend": "tensorrt"}, "or choose the cpu backend"),
+        ({"min_score": 30.0}, "min_score"),
+    ],
+)
+def test_a_node_that_cannot_start_says_why_in_one_line(rig, toy_model, parameters, said):
+    assert rig.start("segmenter", **{"model": toy_model, **parameters}).wait(60) == 1
+    (line,) = [line for line in rig.log("segmenter").splitlines() if "FATAL" in line]
+    assert said in line

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from transparent_perception import UserError
+from transparent_perception.datasets.folder import LabelledFolder
+from transparent_perception.model.classes import DEFAULT_CLASSES
+from transparent_perception.training.batches import Batches
+from transparent_perception.training.recipe import DEFAULT_RECIPE, read_recipe
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("lerning_rate: 1", "Did you mean 'learning_rate'"),
+        ("sources: [{folder: a, wieght: 2}]", "Did you mean 'weight'"),
+        ("network: {heads: 3}", "network.heads is 3"),
+        ("canvas: [500, 378]", "multiple of 14"),
+        ("steps: [", "Cannot read"),
+        ("- a list", "the recipe is"),
+    ],
+)
+def test_a_faulty_recipe_is_refused(tmp_path, text, said):
+    (tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(UserError, match=said):
+        read_recipe(tmp_path / "a.yaml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_recipe_as_windows_saves_it(tmp_path, encoding):
+    text = DEFAULT_RECIPE.read_text() + "learning_rate: 1e-3\n"  # which YAML takes for text
+    (tmp_path / "a.yaml").write_text(text, encoding, newline="\r\n")
+    assert read_recipe(tmp_path / "a.yaml") == read_recipe(DEFAULT_RECIPE)
+
+
+@given(st.integers(0, 139))
+def test_augmented_masks_stay_on_their_labels(workshop, step):
+    batch = Batches(read_recipe(workshop / "recipe.yaml"), workshop)[step]
+    for labels, masks in zip(batch.labels.numpy(), batch.masks, strict=True):
+        objects, covered = np.isin(labels, (2, 3)), (masks.numpy() > 127).any(0)
+        assert (objects == covered).mean() > 0.98
+
+
+def test_rendered_scenes_are_a_labelled_folder(command, tmp_path):
+    assert command("render", "tables", 1, "--out", tmp_path)[0] == 0
+    sample = LabelledFolder(tmp_path, DEFAULT_CLASSES)[0]
+    assert (
+        len(sample.masks)
+        and (sample.masks.any(0) == (sample.labels > 1)).all()
+        and sample.image.std() > 5
+    )

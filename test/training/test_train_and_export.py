@@ -1,0 +1,119 @@
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from test import toy
+from transparent_perception import Segmenter, UserError
+from transparent_perception.canvas import fit
+from transparent_perception.cli import main
+from transparent_perception.model.file import open_model
+from transparent_perception.training.batches import Batches
+from transparent_perception.training.checkpoint import read_checkpoint
+from transparent_perception.training.export import Deployed
+from transparent_perception.training.networks.network import GlassNetwork
+from transparent_perception.training.recipe import read_recipe
+from transparent_perception.training.train import train
+
+torch.set_num_threads(1)  # faster for so small a network, and repeatable
+
+
+@pytest.fixture(scope="module")
+def trained(workshop):
+    """Through the command line: a checkpoint, a whole model and one without its trunk."""
+    where = ["--trunk", str(workshop)]
+    assert (
+        main(
+            [
+                "train",
+                str(workshop / "recipe.yaml"),
+                "--data",
+                str(workshop),
+                "--out",
+                str(workshop / "run"),
+                *where,
+            ]
+        )
+        == 0
+    )
+    for name, more in (("whole", []), ("small", ["--without-trunk"])):
+        assert (
+            main(
+                [
+                    "export",
+                    str(workshop / "run/last.ckpt"),
+                    "--out",
+                    str(workshop / f"{name}.onnx"),
+                    *where,
+                    *more,
+                ]
+            )
+            == 0
+        )
+    return workshop
+
+
+def test_a_trained_model_finds_what_it_was_taught(trained):
+    result, truth = Segmenter(trained / "whole.onnx", "cpu")(toy.picture()), toy.labels()
+    assert (result.labels == truth).mean() > 0.9
+    for name, label in (("bottle", 2), ("cup", 3)):
+        mask = next(instance.mask for instance in result.instances if instance.label == name)
+        assert (mask & (truth == label)).sum() > 0.6 * (mask | (truth == label)).sum()
+
+
+@pytest.mark.parametrize("name", ["whole", "small"])
+def test_the_cpu_backend_gives_what_pytorch_gives(trained, name):
+    checkpoint = read_checkpoint(trained / "run/last.ckpt")
+    network = GlassNetwork(checkpoint.recipe.network, 6, checkpoint.recipe.trunk.tensors(trained))
+    network.load_trained_state(checkpoint.state)  # its adapters are not merged, as the export's are
+    canvas = fit(toy.picture(shift=1), (112, 84))
+    expected = Deployed(network).eval().run(canvas)
+    model = open_model(trained / f"{name}.onnx", trained)
+
+    exact, best = toy.run_graph(model.path.read_bytes(), canvas), expected.scores.argmax()
+    assert exact.masks[best] == pytest.approx(
+        expected.masks[best], abs=1e-2 if name == "whole" else 0.2
+    )
+    found = Segmenter(model.path, "cpu").backend(canvas)  # which may compute in 16 bits
+    assert (found.labels == expected.labels).mean() > 0.995
+    assert found.scores.max() == pytest.approx(expected.scores.max(), abs=0.05)
+
+
+def test_a_model_file_holds_no_path_and_is_not_overwritten_unasked(trained, command):
+    assert os.path.dirname(torch.__file__).encode() not in (trained / "whole.onnx").read_bytes()
+    status, _, err = command("export", trained / "run/last.ckpt", "--out", trained / "whole.onnx")
+    assert status == 1 and "--overwrite" in err
+
+
+def test_a_killed_run_resumes_to_the_same_weights(workshop, tmp_path, monkeypatch):
+    recipe = replace(read_recipe(workshop / "recipe.yaml"), steps=9, checkpoint_every=2)
+    straight = read_checkpoint(
+        train(recipe, workshop, tmp_path / "straight", trunk_folder=workshop)
+    )
+
+    batch = Batches.__getitem__
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(
+            Batches, "__getitem__", lambda self, step: batch(self, step) if step < 5 else 1 / 0
+        )
+        train(recipe, workshop, tmp_path / "killed", trunk_folder=workshop)
+    assert read_checkpoint(tmp_path / "killed/last.ckpt").step == 4
+    resumed = read_checkpoint(train(recipe, workshop, tmp_path / "killed", trunk_folder=workshop))
+    assert resumed.step == 9
+    for name, weights in straight.state.items():
+        assert np.allclose(resumed.state[name], weights, atol=1e-6), name
+    with pytest.raises(UserError, match="another recipe"):
+        train(replace(recipe, steps=20), workshop, tmp_path / "killed", trunk_folder=workshop)
+
+
+def test_a_checkpoint_that_would_run_code_is_refused(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    torch.save({"format_version": 1, "recipe": Trap()}, tmp_path / "last.ckpt")
+    with pytest.raises(UserError, match="another program's checkpoint"):
+        read_checkpoint(tmp_path / "last.ckpt")
+    assert not (tmp_path / "ran").exists()
