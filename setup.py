@@ -34,7 +34,7 @@ setup(
         "onnx>=1.16",
         "opencv-python-headless>=4.5",
         "openvino>=2024.6",
-        "pillow>=9.4",
+        "pillow>=9",
         "pycocotools>=2.0.8",
         "pyyaml",
         "rosbags>=0.11,<0.12",  # its ROS 1 records and SQLite writer are used from inside

@@ -24,17 +24,17 @@ def true_masks(_: World, truth: render.Truth) -> Segmentation:
 class ModelMasks:
     def __init__(self, model: str | None, folder: Path) -> None:
         self._segmenter, self._folder = Segmenter(model), folder
-        self._results: dict[str, Segmentation] = {}
 
-    def __call__(self, world: World, truth: render.Truth) -> Segmentation:
+    def __call__(self, world: World, _: render.Truth) -> Segmentation:
+        return self._segmenter(self.frame(world))
+
+    def frame(self, world: World) -> np.ndarray:
         shapes = [np.asarray(world.camera.pose), *(part.mesh.vertices for part in world.parts)]
         name = hashlib.sha256(b"".join(shape.tobytes() for shape in shapes)).hexdigest()[:16]
         if not (path := self._folder / f"{name}_{world.size[0]}.png").exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             Image.fromarray(render.colour(world, 25 if world.glassware else 16)).save(path)
-        if name not in self._results:
-            self._results[name] = self._segmenter(np.asarray(Image.open(path)))
-        return self._results[name]
+        return np.asarray(Image.open(path))
 
 
 def options_and_masks(description: str | None, scenes: int) -> tuple[range, dict[str, Masks]]:

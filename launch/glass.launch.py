@@ -4,7 +4,8 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from transparent_perception.ros.launching import config_file, segmenter_arguments, start
+from transparent_perception.ros.environment import config_file
+from transparent_perception.ros.launching import segmenter_arguments, start
 
 PRESETS = {
     "realsense": {  # realsense-ros with align_depth.enable:=true enable_sync:=true

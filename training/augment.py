@@ -87,6 +87,8 @@ def _camera_faults(image: np.ndarray, rng: Rng) -> np.ndarray:
     pixels = np.clip(grey + saturation * (pixels - grey), 0, 1) ** _log_uniform(0.7, 1.4, rng)
     exposure = rng.uniform(0.25, 0.65) if rng.random() < 0.1 else rng.uniform(0.7, 1.25)
     pixels *= exposure * rng.uniform(0.92, 1.08, 3 if saturation else 1)
+    if rng.random() < 0.12:  # glare, or a white table in strong light
+        pixels += (1 - pixels) * rng.uniform(0.2, 0.7)
     if rng.random() < 0.12:  # motion
         streak, (x, y) = np.zeros((7, 7), np.float32), rng.integers(0, 7, 2).tolist()
         cv2.line(streak, (x, y), (6 - x, 6 - y), 1)

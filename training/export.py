@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from transparent_perception.model.reference import Reference, reference_canvas
 from transparent_perception.training.checkpoint import Checkpoint
 from transparent_perception.training.networks.layers import resize
 from transparent_perception.training.networks.network import GlassNetwork
+from transparent_perception.training.stored_state import store_state
 
 # What every TensorRT from 10.3 on reads.
 _OPSET, _IR_VERSION = 18, 8
@@ -70,24 +72,26 @@ def export(
     description = Description(
         recipe.classes, recipe.canvas, Reference(jpeg, deployed.run(canvas)).pack()
     )
-    proto = _graph(deployed, canvas)
+    proto = to_onnx(deployed, torch.tensor(canvas[None]), Outputs._fields)
     if without_trunk:
         strip(proto.graph, trunk, adapters)
+        store_state(proto.graph, checkpoint.state)
         description = replace(description, trunk=recipe.trunk)
     describe(proto, description)
     write_atomically(out, proto.SerializeToString())
 
 
-def _graph(deployed: Deployed, canvas: np.ndarray) -> onnx.ModelProto:
+def to_onnx(module: nn.Module, example: Tensor, outputs: Sequence[str]) -> onnx.ModelProto:
+    """One static graph, in the form that both backends take."""
     for chatty in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # torch's own use of what it has deprecated
         program = torch.onnx.export(
-            deployed,
-            (torch.tensor(canvas[None]),),
+            module,
+            (example,),
             input_names=[INPUT],
-            output_names=Outputs._fields,
+            output_names=outputs,
             opset_version=_OPSET,
             dynamo=True,
             optimize=False,

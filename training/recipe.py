@@ -39,7 +39,7 @@ class NetworkRecipe:
 class LossRecipe:
     """Weights of the loss terms. UQFormer's symbols are those of its equation 10."""
 
-    labels: Weight = 4.0  # TOSQ's cross-entropy
+    labels: Weight = 8.0  # TOSQ's cross-entropy
     object_pixels: Weight = 4.0  # objects are small, so their pixels count this many times
     mask: Weight = 2.0  # α λ
     boundary: Weight = 4.0  # β λ
@@ -68,8 +68,8 @@ class Recipe:
     loss: LossRecipe = field(default_factory=LossRecipe)
     canvas: tuple[Side, Side] = (504, 378)  # width, height
     early_canvas: tuple[Side, Side] = (294, 224)  # a third of the pixels: three times the steps
-    early_share: Share = 0.91  # of the steps, which use the early canvas
-    steps: Count = 4000
+    early_share: Share = 0.89  # of the steps, which use the early canvas
+    steps: Count = 3700
     batch_size: Count = 8
     optimiser: Literal["muon", "adamw"] = "muon"
     learning_rate: Weight = 1e-3

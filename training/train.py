@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import lightning
+import onnx
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.loggers import CSVLogger
+from torch import Tensor
 from tqdm import tqdm
 
 from transparent_perception.errors import UserError
+from transparent_perception.model.file import read_model
 from transparent_perception.training.batches import Batches
 from transparent_perception.training.checkpoint import read_checkpoint
 from transparent_perception.training.module import Training
 from transparent_perception.training.recipe import Recipe
+from transparent_perception.training.stored_state import stored_state
 
 
 class _Progress(lightning.Callback):
@@ -31,6 +35,14 @@ class _Progress(lightning.Callback):
         self._bar.close()
 
 
+def _weights(path: Path) -> dict[str, Tensor]:
+    if path.suffix != ".onnx":
+        return read_checkpoint(path).state
+    if read_model(path).description.trunk is None:
+        raise UserError(f"{path} was exported whole, which can't be undone. Give its checkpoint.")
+    return stored_state(onnx.load(path).graph)
+
+
 def train(
     recipe: Recipe,
     data: Path,
@@ -42,7 +54,7 @@ def train(
 ) -> Path:
     """Returns the final checkpoint. A run of the same recipe in `out` is resumed.
 
-    `start` is a checkpoint whose weights begin a new run.
+    `start` is a checkpoint, or a model file without its trunk, whose weights begin a new run.
     """
     last = out / "last.ckpt"
     if last.exists():
@@ -59,7 +71,7 @@ def train(
     module = Training(Batches(recipe, data), recipe.trunk.tensors(trunk_folder), workers)
     if start and not last.exists():
         try:
-            module.network.load_trained_state(read_checkpoint(start).state)
+            module.network.load_trained_state(_weights(start))
         except RuntimeError as error:
             raise UserError(
                 f"{start} has another network or other classes than the recipe. Make them equal."

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from transparent_perception import __version__, commands
-from transparent_perception.errors import UserError
+from transparent_perception.errors import GpuError, UserError
 from transparent_perception.settings import LocatorSettings, SegmenterSettings, declarations
 
 
@@ -163,7 +163,12 @@ def _add_train(train: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="The run's folder. A run in it is resumed.",
     )
-    add("--start", type=Path, metavar="CHECKPOINT", help="Begin a new run from these weights.")
+    add(
+        "--start",
+        type=Path,
+        metavar="CHECKPOINT",
+        help="Begin from these weights; `default` for the shipped ones.",
+    )
     add(
         "--workers",
         type=_count,
@@ -195,7 +200,7 @@ def _add_export(export: argparse.ArgumentParser) -> None:
 
 def _add_render(render: argparse.ArgumentParser) -> None:
     add = render.add_argument
-    add("kind", choices=("rooms", "tables"))
+    add("kind", choices=("rooms", "tables", "counters"))
     add("count", type=_count)
     add(
         "--out",
@@ -246,7 +251,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     try:
         return int(options.command(options))
-    except (UserError, OSError) as error:
+    except (UserError, GpuError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

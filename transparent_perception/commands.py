@@ -110,11 +110,13 @@ def bench(options: Namespace) -> int:
 def train(options: Namespace) -> int:
     """Train a model by a recipe."""
     with _extra("train"):
+        from transparent_perception.model.file import DEFAULT_MODEL
         from transparent_perception.training import train as training
         from transparent_perception.training.recipe import DEFAULT_RECIPE, read_recipe
 
     recipe = read_recipe(options.recipe or DEFAULT_RECIPE)
-    how = {"start": options.start, "trunk_folder": options.trunk, "workers": options.workers}
+    start = DEFAULT_MODEL if options.start == Path("default") else options.start
+    how = {"start": start, "trunk_folder": options.trunk, "workers": options.workers}
     last = training.train(recipe, options.data, options.out, **how)
     print(
         f"Trained {recipe.steps} steps. Next: transparent-perception export {last} --out model.onnx"

@@ -1,4 +1,4 @@
-"""The one type for errors that a user can cause and cure."""
+"""The one type for errors that a user can cause and cure, and the one for a failing GPU."""
 
 
 class UserError(Exception):
@@ -7,3 +7,7 @@ class UserError(Exception):
     def __str__(self) -> str:
         # Causes quoted from libraries often span several lines.
         return " ".join(line.strip() for line in super().__str__().splitlines())
+
+
+class GpuError(RuntimeError):
+    """A CUDA or TensorRT call failed. The process's CUDA context can't be trusted after one."""

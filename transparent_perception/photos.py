@@ -19,10 +19,10 @@ def read_photo(path: Path | str) -> np.ndarray:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # ours is lower
-            photo = Image.open(path)
-        with photo:
-            check_size(*photo.size)
-            ImageOps.exif_transpose(photo, in_place=True)
+            file = Image.open(path)
+        with file:
+            check_size(*file.size)
+            photo = ImageOps.exif_transpose(file)
             if photo.mode == "F":
                 raise UserError("its pixels are floating-point; save it with 8 or 16 bits")
             if photo.mode.startswith("I"):  # Pillow would clip these at 255

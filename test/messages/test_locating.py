@@ -55,6 +55,10 @@ def test_a_looping_bag_keeps_working(feed):
     assert ahead(outcomes[-1]) == pytest.approx(robot.WALL, rel=0.03)
 
 
+def test_a_clock_that_steps_back_a_little_forgets_nothing(feed):
+    assert np.isfinite(ahead(feed([0, 1, 2, 3, 4, 3])[-1]))
+
+
 def with_depth(stamp_shift=0, frame="camera_optical_frame", part=np.s_[:]):
     def change(messages):
         stamp = messages["/camera/depth"].header.stamp

@@ -2,6 +2,7 @@ import os
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 import torch
 
@@ -9,12 +10,14 @@ from test import toy
 from transparent_perception import Segmenter, UserError
 from transparent_perception.canvas import fit
 from transparent_perception.cli import main
-from transparent_perception.model.file import open_model
+from transparent_perception.model.file import DEFAULT_MODEL, open_model
+from transparent_perception.model.reference import Reference
 from transparent_perception.training.batches import Batches
 from transparent_perception.training.checkpoint import read_checkpoint
 from transparent_perception.training.export import Deployed
 from transparent_perception.training.networks.network import GlassNetwork
-from transparent_perception.training.recipe import read_recipe
+from transparent_perception.training.recipe import DEFAULT_RECIPE, read_recipe
+from transparent_perception.training.stored_state import stored_state
 from transparent_perception.training.train import train
 
 torch.set_num_threads(1)  # faster for so small a network, and repeatable
@@ -85,6 +88,29 @@ def test_a_model_file_holds_no_path_and_is_not_overwritten_unasked(trained, comm
     assert os.path.dirname(torch.__file__).encode() not in (trained / "whole.onnx").read_bytes()
     status, _, err = command("export", trained / "run/last.ckpt", "--out", trained / "whole.onnx")
     assert status == 1 and "--overwrite" in err
+
+
+def test_training_goes_on_from_a_model_file_without_its_trunk(trained, tmp_path):
+    recipe = replace(
+        read_recipe(trained / "recipe.yaml"), steps=1, learning_rate=0, adapter_learning_rate=0
+    )
+    last = train(
+        recipe, trained, tmp_path / "a", start=trained / "small.onnx", trunk_folder=trained
+    )
+    before, after = (read_checkpoint(path).state for path in (trained / "run/last.ckpt", last))
+    for name in before:
+        if "running" not in name and "num_batches" not in name:
+            assert np.allclose(after[name], before[name], atol=1e-3), name
+    with pytest.raises(UserError, match="exported whole"):
+        train(recipe, trained, tmp_path / "b", start=trained / "whole.onnx", trunk_folder=trained)
+
+
+def test_the_shipped_weights_fit_the_default_recipe():
+    recipe = read_recipe(DEFAULT_RECIPE)
+    network = GlassNetwork(recipe.network, len(recipe.classes), recipe.trunk.tensors())
+    network.load_trained_state(stored_state(onnx.load(DEFAULT_MODEL).graph))
+    reference = Reference.unpack(open_model().description.reference)
+    assert reference.fault(Deployed(network).eval().run(reference.canvas)) is None
 
 
 def test_a_killed_run_resumes_to_the_same_weights(workshop, tmp_path, monkeypatch):

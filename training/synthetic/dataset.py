@@ -14,14 +14,15 @@ from transparent_perception.datasets.coco import CocoFile
 from transparent_perception.datasets.labels import NOT_A_SURFACE
 from transparent_perception.model.classes import DEFAULT_CLASSES
 from transparent_perception.training.synthetic import render
+from transparent_perception.training.synthetic.counters import counter
 from transparent_perception.training.synthetic.rooms import Layout, room
 from transparent_perception.training.synthetic.tables import table
 from transparent_perception.training.synthetic.world import World
 
-Kind = Literal["rooms", "tables"]
+Kind = Literal["rooms", "tables", "counters"]
 
 _SIZE = (384, 288)
-_SAMPLES = {"rooms": 16, "tables": 25}
+_SAMPLES = {"rooms": 16, "tables": 25, "counters": 16}
 
 
 def write_scenes(kind: Kind, count: int, out: Path, photos: Sequence[Path] = ()) -> None:
@@ -30,7 +31,7 @@ def write_scenes(kind: Kind, count: int, out: Path, photos: Sequence[Path] = ())
     for part in ("images", "labels"):
         (out / part).mkdir(parents=True, exist_ok=True)
     for number in tqdm(range(count), desc=kind, disable=None):
-        world = table(number, _SIZE, photos) if kind == "tables" else _room(number, photos)
+        world = {"rooms": _room, "tables": table, "counters": counter}[kind](number, _SIZE, photos)
         truth, photo = render.truth(world), out / "images" / f"{kind}_{number:05}.jpg"
         if not photo.exists():
             labels = truth.labels
@@ -47,11 +48,9 @@ def write_scenes(kind: Kind, count: int, out: Path, photos: Sequence[Path] = ())
     (out / "instances.json").write_text(json.dumps(coco.content))
 
 
-def _room(number: int, photos: Sequence[Path]) -> World:
+def _room(number: int, size: tuple[int, int], photos: Sequence[Path]) -> World:
     """Two of every three rooms are one doorway, closed and open."""
     if number % 3 == 2:
-        return room(number, Layout.random(number), _SIZE, photos)
+        return room(number, Layout.random(number), size, photos)
     seed = number - number % 3
-    return room(
-        seed, replace(Layout.random(seed), glazed=True, opened=number > seed), _SIZE, photos
-    )
+    return room(seed, replace(Layout.random(seed), glazed=True, opened=number > seed), size, photos)

@@ -5,6 +5,8 @@ import importlib.util
 from dataclasses import dataclass
 from typing import Any
 
+from transparent_perception.errors import GpuError
+
 _INSTALL = "Install the package's tensorrt extra (on a Jetson: JetPack and cuda-python)"
 
 
@@ -14,10 +16,6 @@ class UnavailableError(Exception):
     def __init__(self, cause: str, cure: str) -> None:
         super().__init__(cause)
         self.cure = cure
-
-
-class GpuError(RuntimeError):
-    """A CUDA or TensorRT call failed. The process's CUDA context can't be trusted after one."""
 
 
 @dataclass(frozen=True)

@@ -3,21 +3,22 @@
 import contextlib
 import ctypes
 import weakref
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from transparent_perception.backends.engine import logger
-from transparent_perception.backends.nvidia import Gpu, GpuError
-from transparent_perception.errors import UserError
+from transparent_perception.backends.nvidia import Gpu
+from transparent_perception.errors import GpuError, UserError
 from transparent_perception.model.description import INPUT
-from transparent_perception.model.outputs import Outputs
 
 
 class Replay:
     """A frame costs one copy on the host, one launch and one wait."""
 
-    def __init__(self, gpu: Gpu, serialized: bytes) -> None:
+    def __init__(self, gpu: Gpu, serialized: bytes, outputs: Sequence[str]) -> None:
+        self._outputs = outputs
         self._gpu, self._owned = gpu, contextlib.ExitStack()
         # At exit the driver frees everything, and may be gone before this could.
         weakref.finalize(self, self._owned.close).atexit = False
@@ -32,7 +33,7 @@ class Replay:
         self._stream = self._own(
             "cudaStreamDestroy", "cudaStreamCreateWithFlags", cuda.cudaStreamNonBlocking
         )
-        self._buffers = {name: self._bind(name) for name in (INPUT, *Outputs._fields)}
+        self._buffers = {name: self._bind(name) for name in (INPUT, *outputs)}
 
         self._enqueue()  # the first run allocates, which a capture forbids
         gpu.call("cudaStreamSynchronize", self._stream)
@@ -42,12 +43,12 @@ class Replay:
         graph = self._own("cudaGraphDestroy", "cudaStreamEndCapture", self._stream)
         self._graph = self._own("cudaGraphExecDestroy", "cudaGraphInstantiate", graph, 0)
 
-    def __call__(self, canvas: np.ndarray) -> Outputs:
+    def __call__(self, canvas: np.ndarray) -> list[np.ndarray]:
         """The outputs are views of the pinned buffers: they die with this object."""
         self._buffers[INPUT][0][0] = canvas
         self._gpu.call("cudaGraphLaunch", self._graph, self._stream)
         self._gpu.call("cudaStreamSynchronize", self._stream)
-        return Outputs(*(self._buffers[name][0] for name in Outputs._fields))
+        return [self._buffers[name][0] for name in self._outputs]
 
     def _own(self, release: str, acquire: str, *arguments: Any) -> Any:
         handle = self._gpu.call(acquire, *arguments)
@@ -72,6 +73,6 @@ class Replay:
         gpu.call("cudaMemcpyAsync", device, host.ctypes.data, host.nbytes, up, self._stream)
         if not self._context.execute_async_v3(int(self._stream)):
             raise GpuError("TensorRT cannot run the engine")
-        for name in Outputs._fields:
+        for name in self._outputs:
             host, device = self._buffers[name]
             gpu.call("cudaMemcpyAsync", host.ctypes.data, device, host.nbytes, down, self._stream)

@@ -35,7 +35,7 @@ class TensorRtBackend(Backend):
         self.details = f"{version} on {gpu.name}, {precision}"
 
     def __call__(self, canvas: np.ndarray) -> Outputs:
-        return self._replay(canvas)
+        return Outputs(*self._replay(canvas))
 
     def _build(self) -> bytes:
         reference, faults = Reference.unpack(self._model.description.reference), []
@@ -45,8 +45,8 @@ class TensorRtBackend(Backend):
             )
             try:
                 engine = build_engine(self._gpu.trt, self._model.path, precision)
-                replay = Replay(self._gpu, engine)
-                fault = reference.fault(replay(reference.canvas))
+                replay = Replay(self._gpu, engine, Outputs._fields)
+                fault = reference.fault(Outputs(*replay(reference.canvas)))
             except UserError as error:
                 fault = str(error)
             if fault is None:
@@ -64,4 +64,4 @@ class TensorRtBackend(Backend):
         checksum, entry = content[:_CHECKSUM], content[_CHECKSUM:]
         if hashlib.sha256(entry).digest() != checksum:
             raise UserError(f"{path} was damaged as it was written. Check the disk.")
-        return Replay(self._gpu, entry[_NAME:]), entry[:_NAME].decode()
+        return Replay(self._gpu, entry[_NAME:], Outputs._fields), entry[:_NAME].decode()

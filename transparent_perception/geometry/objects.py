@@ -6,7 +6,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from transparent_perception.geometry.planes import Plane, cross, fit_support
+from transparent_perception.geometry.planes import IMAGE_UP, Plane, cross, fit_support
 from transparent_perception.geometry.revolution import fit_lying, fit_upright, lies_down
 from transparent_perception.geometry.view import View
 from transparent_perception.segmentation import Instance
@@ -15,6 +15,7 @@ Posture = Literal["unknown", "upright", "lying"]
 
 _OUTLINE_POINTS = 120
 _SURFACE_CELLS = 20  # along each side of a box: depth is traced on these and then enlarged
+_FEWEST_BESIDE = 8  # points
 _FROM_ABOVE = np.cos(np.radians(15))  # within this of straight down, a height can't be seen
 
 
@@ -84,7 +85,15 @@ def _support(view: View, instance: Instance, floor: Plane | None) -> Plane | Non
         return floor
     x0, y0, x1, y1 = instance.box
     margin = max((x1 - x0 + y1 - y0) // 4, 8)
-    around = view.solid_points(
-        slice((y0 + y1) // 2, y1 + margin), slice(max(x0 - margin, 0), x1 + margin), 220
-    )
-    return fit_support(around, floor, most_pitch=120)
+    columns = slice(max(x0 - margin, 0), x1 + margin)
+    around = view.solid_points(slice((y0 + y1) // 2, y1 + margin), columns, 220)
+    if plane := fit_support(around, floor, most_pitch=120):
+        return plane
+    # A dark or glossy top gives too little depth for a plane. What is beside the base gives a
+    # level one through about the right point, if not at quite the right tilt.
+    beside = view.solid_points(slice(max(y1 - margin // 2, 0), y1 + margin // 2), columns, 220)
+    if len(beside) < _FEWEST_BESIDE:
+        return None
+    base = view.rays[y1 - 1, (x0 + x1) // 2] * np.median(beside[:, 2])
+    up = floor.normal if floor else IMAGE_UP
+    return Plane.through(base, up) if base @ up < 0 else None

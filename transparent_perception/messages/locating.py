@@ -15,7 +15,7 @@ from transparent_perception.geometry.scene import Scene, locate
 from transparent_perception.messages.cameras import aligned_depth, decode_camera
 from transparent_perception.messages.factory import Message, nanoseconds
 from transparent_perception.messages.images import encoding_of
-from transparent_perception.messages.transforms import NotYetError, TransformTree
+from transparent_perception.messages.transforms import TIME_JUMP, NotYetError, TransformTree
 from transparent_perception.segmentation import Segmentation
 from transparent_perception.settings import LocatorSettings
 from transparent_perception.tracking.ids import ObjectIds
@@ -71,12 +71,11 @@ class Locator:
 
     def add_result(self, header: Message, result: Segmentation) -> None:
         stamp = nanoseconds(header.stamp)
-        if stamp < self._newest:  # a bag or a simulation started again
+        if self._first is None or stamp < self._newest - TIME_JUMP:
+            self._first = stamp
             self._waiting.clear()
             self._ids.forget()
             self._memory.forget()
-        if self._first is None or stamp < self._newest:
-            self._first = stamp
         self._newest = stamp
         self._waiting.append((header, result))
 

@@ -12,7 +12,7 @@ from transparent_perception.messages.factory import Factory, Message, nanosecond
 
 TF_MESSAGE = "tf2_msgs/TFMessage"
 _KEPT = 10 * 10**9  # nanoseconds of history, as in tf2
-_JUMP = 10**9 // 2  # a stamp this much older than the last is a bag that started again
+TIME_JUMP = 10**9 // 2  # a stamp this much older than the last is a bag or simulation restarting
 
 
 class NotYetError(UserError):
@@ -45,7 +45,7 @@ class TransformTree:
                 or static
                 or edge.static
                 or edge.parent != parent
-                or stamp < edge.stamps[-1] - _JUMP
+                or stamp < edge.stamps[-1] - TIME_JUMP
             ):
                 edge = self._edges[child] = _Edge(parent, static)
             place = bisect.bisect_left(edge.stamps, stamp)

@@ -30,7 +30,7 @@ class ModelFile:
 
 def open_model(path: Path | None = None, trunk_folder: Path | None = None) -> ModelFile:
     """A complete model: `path` itself, or else its union with its trunk, in the cache."""
-    model = _read(path or DEFAULT_MODEL)
+    model = read_model(path or DEFAULT_MODEL)
     if (trunk := model.description.trunk) is None:
         return model
 
@@ -41,14 +41,14 @@ def open_model(path: Path | None = None, trunk_folder: Path | None = None) -> Mo
         describe(proto, replace(model.description, trunk=None))
         return bytes(proto.SerializeToString())
 
-    return cached(f"{model.digest}.onnx", joined, _read)
+    return cached(f"{model.digest}.onnx", joined, read_model)
 
 
 def describe(proto: onnx.ModelProto, description: Description) -> None:
     onnx.helper.set_model_props(proto, {METADATA_KEY: description.to_json()})
 
 
-def _read(path: Path) -> ModelFile:
+def read_model(path: Path) -> ModelFile:
     try:
         if path.stat().st_size > _LARGEST:
             raise UserError(f"{path} is over 2 GiB, so it is no model file. Check the path.")

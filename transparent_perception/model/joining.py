@@ -11,8 +11,8 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-_SMALL = 2048  # numbers in a tensor that stays whole in FP32, as exact constants must
-_TRANSPOSED = ".T"
+SMALL = 2048  # numbers in a tensor that stays whole in FP32, as exact constants must
+TRANSPOSED = ".T"
 _BORROWED = "borrowed:"
 
 
@@ -30,10 +30,10 @@ def strip(
 ) -> None:
     """Leave only what was trained, in FP16. Exporters rename tensors, so values are matched."""
     candidates = {name: _adapted(name, trunk, adapters) for name in trunk}
-    candidates |= {name + _TRANSPOSED: w.T for name, w in candidates.items() if w.ndim == 2}
+    candidates |= {name + TRANSPOSED: w.T for name, w in candidates.items() if w.ndim == 2}
     for tensor in graph.initializer:
         weights = numpy_helper.to_array(tensor)
-        if weights.dtype != np.float32 or weights.size <= _SMALL:
+        if weights.dtype != np.float32 or weights.size <= SMALL:
             continue
         for name, known in candidates.items():
             if known.shape == weights.shape and all(
@@ -58,8 +58,8 @@ def join(graph: onnx.GraphProto, trunk: Mapping[str, np.ndarray]) -> None:
             del graph.initializer[position]
         elif tensor.doc_string.startswith(_BORROWED):
             name = tensor.doc_string.removeprefix(_BORROWED)
-            weights = _adapted(name.removesuffix(_TRANSPOSED), trunk, adapters)
-            tensor.raw_data = (weights.T if name.endswith(_TRANSPOSED) else weights).tobytes()
+            weights = _adapted(name.removesuffix(TRANSPOSED), trunk, adapters)
+            tensor.raw_data = (weights.T if name.endswith(TRANSPOSED) else weights).tobytes()
         elif tensor.data_type == onnx.TensorProto.FLOAT16:
             weights = numpy_helper.to_array(tensor).astype(np.float32)
             tensor.CopyFrom(numpy_helper.from_array(weights, tensor.name))

@@ -4,23 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import get_package_share_directory
 from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from transparent_perception.errors import UserError
+from transparent_perception.ros.environment import PACKAGE, config_file, node_environment
 from transparent_perception.settings import SegmenterSettings, declarations
 
-_PACKAGE = "transparent_perception"
 _ARGUMENT_SETTINGS = ("model", "backend")
-# glibc otherwise maps, faults in and unmaps every frame-sized buffer anew.
-_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
-
-
-def config_file(name: str) -> str:
-    return str(Path(get_package_share_directory(_PACKAGE)) / "config" / name)
 
 
 def segmenter_arguments(image: str) -> list[DeclareLaunchArgument]:
@@ -58,14 +51,14 @@ def start(
             if given[key]
         }
     return Node(
-        package=_PACKAGE,
+        package=PACKAGE,
         executable=name,
         name=name,
         namespace=given["namespace"],
         parameters=[given["config"], values],
         # A camera's topic is not inside our namespace, with or without its leading slash.
         remappings=[(ours, "/" + theirs.lstrip("/")) for ours, theirs in topics.items() if theirs],
-        additional_env=_ALLOCATOR,
+        additional_env=node_environment(),
         output="screen",
         respawn=True,
         respawn_delay=2.0,

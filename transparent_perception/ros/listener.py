@@ -99,6 +99,5 @@ class Listener:
         return None
 
     def _published_by_others(self, topic: str) -> bool:
-        this = (self._node.get_name(), self._node.get_namespace())
         publishers = self._node.get_publishers_info_by_topic(topic)
-        return any((p.node_name, p.node_namespace) != this for p in publishers)
+        return any(p.node_name not in ("segmenter", "locator") for p in publishers)

@@ -60,7 +60,10 @@ class LocatorNode:
     def _silence(self) -> str | None:
         # One camera_info is enough: some drivers send no more.
         needed = [*self._listeners, *([self._info] if self._locator.camera_info is None else [])]
-        return next(filter(None, (listener.silence() for listener in needed)), None)
+        reason = next(filter(None, (listener.silence() for listener in needed)), None)
+        if reason and self._listeners[0].silence():
+            return f"No results arrive on {self._listeners[0].topic}. See the segmenter's log."
+        return reason
 
     def _on_result(self, topic: str, message: Message) -> None:
         if group := self._results.add(topic, message):

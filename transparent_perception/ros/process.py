@@ -10,7 +10,7 @@ from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from transparent_perception.errors import UserError
+from transparent_perception.errors import GpuError, UserError
 
 
 class _ToRos(logging.Handler):
@@ -38,7 +38,7 @@ def spin(name: str, wire: Callable[[Node], object]) -> int:
         package.setLevel(logging.INFO)
         wire(node)
         rclpy.spin(node)
-    except UserError as error:
+    except (UserError, GpuError) as error:
         get_logger(name).fatal(str(error))
         return 1
     except (KeyboardInterrupt, ExternalShutdownException):

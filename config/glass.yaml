@@ -1,0 +1,31 @@
+# The defaults. Copy this file, edit it, and launch with config:=YOUR_COPY
+/**/segmenter:
+  ros__parameters:
+    # Path of a model file; empty for the default model.
+    model: ""
+    # What runs the network; auto takes TensorRT where it finds a GPU.
+    backend: "auto"
+    # Instances that score less are dropped.
+    min_score: 0.3
+/**/locator:
+  ros__parameters:
+    # False for a plain camera: panes come from their floor line.
+    use_depth: true
+    # TF frame on the robot whose z = 0 is the floor; empty for none.
+    floor_frame: "base_footprint"
+    # TF frame in which glass is remembered; empty if the camera never moves.
+    fixed_frame: "odom"
+    # The image is already undistorted, as image_rect is.
+    rectified: false
+    # Seconds by which a depth stamp may differ from the colour's.
+    max_depth_offset: 0.04
+    # Metres. Glass above this, such as a transom, is no obstacle.
+    robot_height: 1.5
+    # Metres. Remembered glass nearer than this is never dropped.
+    near_range: 0.9
+    # Metres. Glass beyond this is neither marked nor dropped.
+    max_range: 6.0
+    # Seconds for which glass must be seen to be gone.
+    forget_after: 0.6
+    # Seconds without a result until blind turns true.
+    blind_after: 0.4

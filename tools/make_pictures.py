@@ -1,0 +1,60 @@
+"""Draw the docs' pictures with the shipped model: python -m tools.make_pictures [FRAMES_FOLDER]
+
+The second needs the frames that the benchmarks keep, by default in runs/frames.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks.panes import SIZE
+from benchmarks.rendered import FIRST_SEED, ModelMasks
+from transparent_perception import Segmenter, locate
+from transparent_perception.commands import DEMO_BAG
+from transparent_perception.drawing import overlay, tinted
+from transparent_perception.messages.cameras import decode_camera
+from transparent_perception.messages.images import decode_colour, decode_depth
+from transparent_perception.model.classes import DEFAULT_CLASSES
+from transparent_perception.offline.bags.reader import Bag, message_of
+from transparent_perception.offline.results import encode_picture
+from transparent_perception.training.synthetic import render
+from transparent_perception.training.synthetic.rooms import Layout, room
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def coloured(depth: np.ndarray) -> np.ndarray:
+    shades = np.interp(np.log(np.maximum(depth, 0.1)), np.log([0.5, 9]), [255, 0]).astype(np.uint8)
+    return cv2.applyColorMap(shades, cv2.COLORMAP_TURBO)[..., ::-1] * (depth > 0)[..., None]
+
+
+def pipeline() -> np.ndarray:
+    bag = Bag(DEMO_BAG, [DEMO_BAG / "demo.db3"])
+    last = {record.topic: message_of(record) for record in bag.records(bag.topics)}
+    rgb = decode_colour(last["/camera/image/compressed"])
+    depth, result = decode_depth(last["/camera/depth/compressedDepth"]), Segmenter()(rgb)
+    scene = locate(result, depth, decode_camera(last["/camera/camera_info"], depth.shape, False))
+    return np.hstack(
+        [overlay(rgb, result, DEFAULT_CLASSES), coloured(depth), coloured(scene.depth)]
+    )
+
+
+def failures(frames: Path) -> np.ndarray:
+    """The three worst of the benchmark's first rooms: truth above, result below."""
+    masks, columns = ModelMasks(None, frames), []
+    for seed in range(FIRST_SEED, FIRST_SEED + 20):
+        world = room(seed, replace(Layout.random(seed), glazed=True, opened=seed % 2 == 0), SIZE)
+        truth = render.truth(world)
+        labels, rgb = masks(world, truth).labels, masks.frame(world)
+        pair = [tinted(rgb, shown, DEFAULT_CLASSES) for shown in (truth.labels, labels)]
+        columns.append(((labels != truth.labels).sum(), np.vstack(pair)))
+    return np.hstack([picture for _, picture in sorted(columns, key=lambda c: -c[0])[:3]])
+
+
+if __name__ == "__main__":
+    (DOCS / "pipeline.jpg").write_bytes(encode_picture(pipeline()))
+    folder = Path(*sys.argv[1:2] or ["runs/frames"])
+    (DOCS / "failures.jpg").write_bytes(encode_picture(failures(folder)))
