@@ -6,19 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import lightning
-import onnx
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.loggers import CSVLogger
-from torch import Tensor
 from tqdm import tqdm
 
 from transparent_perception.errors import UserError
-from transparent_perception.model.file import read_model
 from transparent_perception.training.batches import Batches
 from transparent_perception.training.checkpoint import read_checkpoint
 from transparent_perception.training.module import Training
 from transparent_perception.training.recipe import Recipe
-from transparent_perception.training.stored_state import stored_state
 
 
 class _Progress(lightning.Callback):
@@ -33,14 +29,6 @@ class _Progress(lightning.Callback):
 
     def on_train_end(self, *_: Any) -> None:
         self._bar.close()
-
-
-def _weights(path: Path) -> dict[str, Tensor]:
-    if path.suffix != ".onnx":
-        return read_checkpoint(path).state
-    if read_model(path).description.trunk is None:
-        raise UserError(f"{path} was exported whole, which can't be undone. Give its checkpoint.")
-    return stored_state(onnx.load(path).graph)
 
 
 def train(
@@ -70,12 +58,7 @@ def train(
     lightning.seed_everything(recipe.seed, verbose=False)
     module = Training(Batches(recipe, data), recipe.trunk.tensors(trunk_folder), workers)
     if start and not last.exists():
-        try:
-            module.network.load_trained_state(_weights(start))
-        except RuntimeError as error:
-            raise UserError(
-                f"{start} has another network or other classes than the recipe. Make them equal."
-            ) from error
+        module.network.load_trained_state(read_checkpoint(start).state)
 
     logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", module="lightning")  # advice for the authors of a loop

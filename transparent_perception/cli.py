@@ -181,7 +181,7 @@ def _add_train(train: argparse.ArgumentParser) -> None:
 
 def _add_export(export: argparse.ArgumentParser) -> None:
     add = export.add_argument
-    add("checkpoint", type=Path)
+    add("checkpoint", type=Path, help="A run's last.ckpt, or `default` for the shipped weights.")
     add("--out", type=Path, required=True, metavar="FILE", help="The model file to write.")
     add("--overwrite", action="store_true", help="Replace it if it exists.")
     add(

@@ -110,13 +110,11 @@ def bench(options: Namespace) -> int:
 def train(options: Namespace) -> int:
     """Train a model by a recipe."""
     with _extra("train"):
-        from transparent_perception.model.file import DEFAULT_MODEL
         from transparent_perception.training import train as training
         from transparent_perception.training.recipe import DEFAULT_RECIPE, read_recipe
 
     recipe = read_recipe(options.recipe or DEFAULT_RECIPE)
-    start = DEFAULT_MODEL if options.start == Path("default") else options.start
-    how = {"start": start, "trunk_folder": options.trunk, "workers": options.workers}
+    how = {"start": options.start, "trunk_folder": options.trunk, "workers": options.workers}
     last = training.train(recipe, options.data, options.out, **how)
     print(
         f"Trained {recipe.steps} steps. Next: transparent-perception export {last} --out model.onnx"
@@ -138,10 +136,7 @@ def export(options: Namespace) -> int:
         recipe = parse_recipe({**asdict(checkpoint.recipe), "canvas": options.canvas}, "--canvas")
         checkpoint = replace(checkpoint, recipe=recipe)
     exporting.export(checkpoint, options.out, options.trunk, without_trunk=options.without_trunk)
-    print(
-        f"Wrote {options.out} ({options.out.stat().st_size / 1e6:.1f} MB) from step "
-        f"{checkpoint.step}."
-    )
+    print(f"Wrote {options.out} ({options.out.stat().st_size / 1e6:.1f} MB).")
     return 0
 
 

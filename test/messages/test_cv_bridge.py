@@ -1,4 +1,4 @@
-"""Both directions against the real cv_bridge, in the system's Python (Debian: python3-cv-bridge)."""
+"""Both directions against real cv_bridge, in the system's Python (Debian: python3-cv-bridge)."""
 
 import json
 import subprocess

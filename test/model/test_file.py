@@ -52,8 +52,8 @@ def test_no_network_on_first_use_names_the_way_around(tmp_path):
     }
     call = [sys.executable, "-m", "transparent_perception", "build"]
     done = subprocess.run(call, env=os.environ | offline, capture_output=True, text=True)
-    assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert "Cannot download" in done.stderr.splitlines()[-1] and "--trunk" in done.stderr
+    assert done.returncode == 1 and done.stderr.count("\n") == 1
+    assert "Cannot download" in done.stderr and "--trunk" in done.stderr
 
 
 def test_a_trunk_folder_with_other_weights_is_refused(empty_cache, tmp_path):

@@ -1,8 +1,8 @@
 import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
-import onnx
 import pytest
 import torch
 
@@ -10,14 +10,13 @@ from test import toy
 from transparent_perception import Segmenter, UserError
 from transparent_perception.canvas import fit
 from transparent_perception.cli import main
-from transparent_perception.model.file import DEFAULT_MODEL, open_model
+from transparent_perception.model.file import open_model
 from transparent_perception.model.reference import Reference
 from transparent_perception.training.batches import Batches
 from transparent_perception.training.checkpoint import read_checkpoint
 from transparent_perception.training.export import Deployed
 from transparent_perception.training.networks.network import GlassNetwork
 from transparent_perception.training.recipe import DEFAULT_RECIPE, read_recipe
-from transparent_perception.training.stored_state import stored_state
 from transparent_perception.training.train import train
 
 torch.set_num_threads(1)  # faster for so small a network, and repeatable
@@ -106,9 +105,9 @@ def test_training_goes_on_from_a_model_file_without_its_trunk(trained, tmp_path)
 
 
 def test_the_shipped_weights_fit_the_default_recipe():
-    recipe = read_recipe(DEFAULT_RECIPE)
+    recipe, shipped = read_recipe(DEFAULT_RECIPE), read_checkpoint(Path("default"))
     network = GlassNetwork(recipe.network, len(recipe.classes), recipe.trunk.tensors())
-    network.load_trained_state(stored_state(onnx.load(DEFAULT_MODEL).graph))
+    network.load_trained_state(shipped.state)
     reference = Reference.unpack(open_model().description.reference)
     assert reference.fault(Deployed(network).eval().run(reference.canvas)) is None
 

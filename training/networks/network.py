@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from transparent_perception.errors import UserError
 from transparent_perception.training.networks.dinov2 import Dinov2
 from transparent_perception.training.networks.pyramid import Pyramid
 from transparent_perception.training.networks.tosq import Tosq
@@ -52,4 +53,10 @@ class GlassNetwork(nn.Module):
         """Fails on any key that is missing or not used."""
         trained = self.trained_state()
         frozen = {name: v for name, v in self.state_dict().items() if name not in trained}
-        self.load_state_dict({**frozen, **state})
+        try:
+            self.load_state_dict({**frozen, **state})
+        except RuntimeError as error:
+            raise UserError(
+                "The weights are for another network or other classes than the recipe's: "
+                f"{str(error).splitlines()[1][:160]} Make them equal."
+            ) from error

@@ -35,9 +35,10 @@ def open_model(path: Path | None = None, trunk_folder: Path | None = None) -> Mo
         return model
 
     def joined() -> bytes:
+        tensors = trunk.tensors(trunk_folder)
         _log.info("Joining the model with %s. This happens once.", trunk.repository)
         proto = onnx.load_model_from_string(model.path.read_bytes())
-        join(proto.graph, trunk.tensors(trunk_folder))
+        join(proto.graph, tensors)
         describe(proto, replace(model.description, trunk=None))
         return bytes(proto.SerializeToString())
 

@@ -1,6 +1,7 @@
 """The pretrained trunk's weights, from the model hub or from a folder."""
 
 import hashlib
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +42,7 @@ class Trunk:
     def _download(self) -> Path:
         from huggingface_hub import hf_hub_download
 
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # two lines for each retry
         try:
             return Path(hf_hub_download(self.repository, FILE_NAME, revision=self.revision))
         except Exception as error:  # the hub passes on errors of whichever HTTP client it uses
