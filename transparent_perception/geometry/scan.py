@@ -13,9 +13,6 @@ ANGLES = -np.pi + BEAM * np.arange(BEAMS)
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 
 _RISES = np.tan(np.radians(np.arange(-60, 45, 2.0)))  # of each beam's rays, for each metre ahead
-# Metres. Narrower glass is what shows between a person's legs, where its rim is all person and
-# gives the person's range. Marked, that would stay in the robot's way after the person has left.
-_NARROWEST = 0.15
 _TYPICAL_RANGE = 3.0  # at which glass of unknown range is tested for being too high to matter
 
 
@@ -56,18 +53,20 @@ def sweep(scene: Scene, camera: Camera, robot_height: float, near_range: float) 
     unknown = np.isinf(nearest) & (glass.any(1) | ~open_view)
     ranges, spans = np.full(BEAMS, np.nan), np.zeros((BEAMS, 2))
     ranges[ahead] = np.where(unknown, np.nan, nearest)
-    ranges[_slivers(ranges)] = np.nan
     placed &= reach < 1.1 * nearest[:, None]
     spans[ahead, 0] = np.where(placed, heights, robot_height).min(1)
     spans[ahead, 1] = np.where(placed, heights, 0).max(1)
     return Beams(ranges, spans)
 
 
-def _slivers(ranges: np.ndarray) -> np.ndarray:
-    """The beams that meet glass of less than the narrowest width."""
-    hits = np.flatnonzero(np.isfinite(ranges))
+def widths(ranges: np.ndarray, *, across_view: bool = False) -> np.ndarray:
+    """By beam, in metres: of the unbroken piece of glass that it meets, or of what that hides."""
+    hits, found = np.flatnonzero(np.isfinite(ranges)), np.zeros(BEAMS)
     points = DIRECTIONS[hits] * ranges[hits, None]
     steps = np.linalg.norm(points - np.roll(points, 1, axis=0), axis=1)
     joined = steps < same_glass(ranges[hits])
     pieces = np.cumsum(~joined) % max((~joined).sum(), 1)  # the last beam is beside the first
-    return hits[np.bincount(pieces, steps * joined)[pieces] < _NARROWEST]
+    found[hits] = np.bincount(pieces, BEAM * ranges[hits] if across_view else steps * joined)[
+        pieces
+    ]
+    return found

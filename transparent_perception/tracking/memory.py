@@ -4,6 +4,8 @@ Glass is kept as upright posts a few centimetres apart, not as whole panes, so t
 glass wall can open while the rest stays.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from transparent_perception.geometry.camera import Camera, transformed
@@ -15,6 +17,7 @@ from transparent_perception.geometry.scan import (
     beam_of,
     same_glass,
     sweep,
+    widths,
 )
 from transparent_perception.geometry.scene import Scene
 from transparent_perception.settings import LocatorSettings
@@ -32,6 +35,10 @@ _POST = np.dtype(
 _CONFIRMED = 3  # sightings
 _UNCONFIRMED_LASTS = 1.0  # seconds
 _FEWEST_MISSES = 4  # however slow the camera, a few lost detections drop nothing
+# Glass that shows beside a person, or between their legs, has the person for its rim and can get
+# their range. Marked, it would stay in the robot's way after they have left. So new glass must be
+# this many metres wide, and wider than a person where it stands before glass that is known.
+_NARROWEST, _NARROWEST_IN_FRONT = 0.15, 0.7
 _POST_RADIUS = 0.03  # metres
 _KEPT_WITHIN = 25.0  # metres of the camera; odometry has drifted by the time a robot is back
 _MOST_POSTS = 20_000
@@ -65,6 +72,8 @@ class GlassMemory:
         settled = (posts["sightings"] >= _CONFIRMED) & (ahead < settings.near_range)
 
         post_of, beam = _covered_beams(offsets)
+        confirmed = (posts["sightings"] >= _CONFIRMED)[post_of]
+        beams = _without_slivers(beams, beam[confirmed], ranges[post_of[confirmed]])
         agrees = np.abs(beams.ranges[beam] - ranges[post_of]) < same_glass(ranges[post_of])
         sightings, kept_as_is = np.zeros(BEAMS, int), np.zeros(BEAMS, bool)
         np.maximum.at(sightings, beam[agrees], posts["sightings"][post_of[agrees]])
@@ -113,6 +122,18 @@ class GlassMemory:
 def _heading(camera: Camera) -> np.ndarray:
     forward = np.asarray(camera.pose)[:2, 2]
     return np.asarray(forward / max(float(np.hypot(*forward)), 1e-6))
+
+
+def _without_slivers(beams: Beams, beam: np.ndarray, known: np.ndarray) -> Beams:
+    """`known` holds the ranges of confirmed glass, and `beam` the beam of each."""
+    nearest = np.full(BEAMS, np.inf)
+    np.minimum.at(nearest, beam, known)
+    in_front = np.isfinite(nearest) & (nearest > beams.ranges + same_glass(beams.ranges))
+    narrow = widths(beams.ranges) < _NARROWEST
+    narrow |= in_front & (
+        widths(np.where(in_front, beams.ranges, np.nan), across_view=True) < _NARROWEST_IN_FRONT
+    )
+    return replace(beams, ranges=np.where(narrow & np.isfinite(beams.ranges), np.nan, beams.ranges))
 
 
 def _covered_beams(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
