@@ -63,7 +63,7 @@ def place_object(
 
     cells = cv2.resize(rays, (_SURFACE_CELLS, _SURFACE_CELLS), interpolation=cv2.INTER_LINEAR)
     depths = solid.depths(eye, cells.reshape(-1, 3) @ axes).reshape(cells.shape[:2])
-    np.copyto(repaired[window], cv2.resize(depths, mask.shape[::-1]), where=mask)
+    np.copyto(repaired[window], cv2.resize(depths.clip(min=0), mask.shape[::-1]), where=mask)
 
     pose = np.eye(4)
     axis = axes @ solid.axis
