@@ -38,9 +38,8 @@ def test_two_panes_that_meet_at_a_corner_are_two_planes(framed):
     merged = cv2.morphologyEx(glass.view(np.uint8), cv2.MORPH_CLOSE, np.ones((1, 25), np.uint8))
     scene = locate(only_panes(merged), sense_depth(truth, np.random.default_rng(0)), world.camera)
     normals = np.abs([world.camera.pose[:2, :3] @ pane.plane.normal for pane in scene.panes])
-    assert (normals.max(0) > 0.9).all()  # one faces along each axis
-    errors = np.abs(scene.depth[glass] / truth.depth[glass] - 1)
-    assert np.median(errors) < 0.03 and np.percentile(errors, 90) < 0.1
+    assert (normals.max(0) > 0.98).all()  # one faces along each axis
+    assert np.percentile(np.abs(scene.depth[glass] / truth.depth[glass] - 1), 90) < 0.05
 
 
 def test_a_leaning_pane_is_not_forced_upright():

@@ -1,7 +1,7 @@
 """Write rendered scenes as a labelled folder."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -30,8 +30,11 @@ def write_scenes(kind: Kind, count: int, out: Path, photos: Sequence[Path] = ())
     coco = CocoFile([c.name for c in DEFAULT_CLASSES])
     for part in ("images", "labels"):
         (out / part).mkdir(parents=True, exist_ok=True)
+    build: Callable[..., World] = (
+        _room if kind == "rooms" else table if kind == "tables" else counter
+    )
     for number in tqdm(range(count), desc=kind, disable=None):
-        world = {"rooms": _room, "tables": table, "counters": counter}[kind](number, _SIZE, photos)
+        world = build(number, _SIZE, photos)
         truth, photo = render.truth(world), out / "images" / f"{kind}_{number:05}.jpg"
         if not photo.exists():
             labels = truth.labels

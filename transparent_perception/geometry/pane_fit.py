@@ -69,6 +69,8 @@ def fit_runs(rim: Rim, floor: Plane | None) -> list[Run]:
     errors = normals.astype(np.float32) @ probes + distances.astype(np.float32)[:, None]
     errors /= tolerance(probes[:, 2:])  # (probes, planes, places)
     closeness = np.fmax(1 - errors * errors, 0)
+    # Glass that stands on the floor is upright; a leaning plane would join it to a wall behind.
+    closeness[:, ~upright[:, None] & rim.standing] = 0
     support = closeness.max(0)
     scores = (support + 0.3 * closeness.mean(0)) * np.where(upright, 1, _FREE_DISCOUNT)[:, None]
     facing = np.abs(normals @ rim.rays.T) / np.linalg.norm(rim.rays, axis=1)
