@@ -64,25 +64,7 @@ def fit_runs(rim: Rim, floor: Plane | None) -> list[Run]:
     if not len(normals):
         return []
 
-    # One product for each probe: a larger one would wake BLAS's threads, which costs more.
-    probes = rim.points.astype(np.float32).transpose(0, 2, 1)
-    errors = normals.astype(np.float32) @ probes + distances.astype(np.float32)[:, None]
-    errors /= tolerance(probes[:, 2:])  # (probes, planes, places)
-    closeness = np.fmax(1 - errors * errors, 0)
-    # Glass that stands on the floor is upright; a leaning plane would join it to a wall behind.
-    closeness[:, ~upright[:, None] & rim.standing] = 0
-    support = closeness.max(0)
-    scores = (support + 0.3 * closeness.mean(0)) * np.where(upright, 1, _FREE_DISCOUNT)[:, None]
-    facing = np.abs(normals @ rim.rays.T) / np.linalg.norm(rim.rays, axis=1)
-    scores *= np.minimum(0.6 + facing, 1)  # from a person's edge to the jamb behind, any rim fits
-    outside = np.where(known[EDGE_PROBE + 1], errors[EDGE_PROBE + 1], errors[EDGE_PROBE])
-    scores = np.maximum(scores, _IN_FRONT * ((outside > 0) & ~rim.standing))
-    scores -= _BEHIND * ((support == 0) & ((outside < -1) | rim.standing))
-    approach = -normals @ rim.inner_rays.T
-    limits = 1.08 * rim.inner_limits + 0.05
-    impossible = (approach < _GRAZING) | (
-        distances[:, None] > limits * np.maximum(approach, _GRAZING)
-    )
+    closeness, scores = _rim_scores(rim, known, normals, distances, upright)
 
     # A key is a region and a strip; those of the rim come first.
     strips = np.floor((bearings(np.vstack([rim.rays, rim.inner_rays]), up) + np.pi) / STRIP)
@@ -93,7 +75,7 @@ def fit_runs(rim: Rim, floor: Plane | None) -> list[Run]:
     scores *= np.where(
         rim.standing, _FLOOR_LINE, np.minimum(_MOST_PER_STRIP / np.bincount(rim_keys)[rim_keys], 1)
     )
-    votes = np.hstack([scores, -_IMPOSSIBLE * impossible])
+    votes = np.hstack([scores, -_IMPOSSIBLE * _impossible(rim, normals, distances)])
     order = np.argsort(key_of)
     by_key = np.add.reduceat(votes.T[order], np.searchsorted(key_of[order], np.arange(len(keys))))
     regions = (keys // 1000).astype(int)
@@ -136,6 +118,34 @@ def _candidates(
     if floor:
         usable &= (normals @ up < 0.9) | (distances < floor.distance - 0.15)  # not the floor itself
     return normals[usable], distances[usable], upright[usable]
+
+
+def _rim_scores(
+    rim: Rim, known: np.ndarray, normals: np.ndarray, distances: np.ndarray, upright: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How nearly each probe is on each plane, 0 to 1; and each plane's score at each place."""
+    # One product for each probe: a larger one would wake BLAS's threads, which costs more.
+    probes = rim.points.astype(np.float32).transpose(0, 2, 1)
+    errors = normals.astype(np.float32) @ probes + distances.astype(np.float32)[:, None]
+    errors /= tolerance(probes[:, 2:])  # (probes, planes, places)
+    closeness = np.fmax(1 - errors * errors, 0)
+    # Glass that stands on the floor is upright; a leaning plane would join it to a wall behind.
+    closeness[:, ~upright[:, None] & rim.standing] = 0
+    support = closeness.max(0)
+    scores = (support + 0.3 * closeness.mean(0)) * np.where(upright, 1, _FREE_DISCOUNT)[:, None]
+    facing = np.abs(normals @ rim.rays.T) / np.linalg.norm(rim.rays, axis=1)
+    scores *= np.minimum(0.6 + facing, 1)  # from a person's edge to the jamb behind, any rim fits
+    outside = np.where(known[EDGE_PROBE + 1], errors[EDGE_PROBE + 1], errors[EDGE_PROBE])
+    scores = np.maximum(scores, _IN_FRONT * ((outside > 0) & ~rim.standing))
+    scores -= _BEHIND * ((support == 0) & ((outside < -1) | rim.standing))
+    return closeness, scores
+
+
+def _impossible(rim: Rim, normals: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """(planes, inner points): the plane is edge on there, or beyond what is seen through it."""
+    approach = -normals @ rim.inner_rays.T
+    limits = 1.08 * rim.inner_limits + 0.05
+    return (approach < _GRAZING) | (distances[:, None] > limits * np.maximum(approach, _GRAZING))
 
 
 def _best_sequence(scores: np.ndarray, nearness: np.ndarray, new_region: np.ndarray) -> np.ndarray:
