@@ -7,12 +7,14 @@ import numpy as np
 
 from transparent_perception.canvas import fit
 from transparent_perception.datasets.folder import Sample
-from transparent_perception.datasets.labels import ANYTHING
+from transparent_perception.datasets.labels import ANYTHING, NOT_A_SURFACE
+from transparent_perception.training.recipe import Source
 
 Rng = np.random.Generator
 
 _ZOOM = (0.7, 2.2)  # of objects, relative to their size on the full canvas
 _MOST_ENLARGED = 1.6  # beyond this a crop shows only blur
+_TRIES = 30  # crops, of which the one with least glass is taken
 _STRETCH = (0.75, 1.33)  # 16:9 frames are squeezed this much on a 4:3 canvas
 
 
@@ -26,7 +28,7 @@ class View:
 
 
 def random_view(
-    sample: Sample, size: tuple[int, int], canvas: tuple[int, int], smallest_crop: float, rng: Rng
+    sample: Sample, size: tuple[int, int], canvas: tuple[int, int], source: Source, rng: Rng
 ) -> View:
     """A view of `size`. Objects keep about the size that they have on `canvas`."""
     image, labels, masks = sample.image, sample.labels, sample.masks
@@ -52,9 +54,11 @@ def random_view(
         )
         corner = middle - window * rng.uniform(0.2, 0.8, 2)
     else:
-        area = 1.0 if rng.random() < 0.2 else _log_uniform(smallest_crop, 1, rng)
+        largest = min(3 * source.smallest_crop, 1) if source.avoid_glass else 1
+        area = largest if rng.random() < 0.2 else _log_uniform(source.smallest_crop, largest, rng)
         window = np.clip(whole * area**0.5 * stretch, 1, whole)
-        corner = (whole - window) * rng.random(2)
+        corners = (whole - window) * rng.random((_TRIES if source.avoid_glass else 1, 2))
+        corner = min(corners, key=lambda corner: _glass_share(labels, corner, window))
     (x, y), (width, height) = np.clip(corner, 0, whole - window).astype(int), window.astype(int)
     direction = rng.choice([1, -1])
 
@@ -78,6 +82,23 @@ def side_by_side(left: View, right: View) -> View:
         np.hstack([left.labels, right.labels]),
         np.concatenate([on_left, on_right]),
     )
+
+
+def pasted(front: View, back: View) -> View:
+    """`front`'s objects over `back`, so that glassware before a pane is not taken for part of it."""
+    cover = front.masks.max(0, initial=0)
+    share = cover[..., None] / np.float32(255)
+    return View(
+        (share * front.image + (1 - share) * back.image).astype(np.uint8),
+        np.where(cover > 127, front.labels, back.labels),
+        np.concatenate([front.masks, np.minimum(back.masks, 255 - cover)]),
+    )
+
+
+def _glass_share(labels: np.ndarray, corner: np.ndarray, window: np.ndarray) -> float:
+    (x0, y0), (x1, y1) = corner.astype(int), (corner + window).astype(int)
+    part = labels[y0:y1:8, x0:x1:8]
+    return float(((part > 0) & (part < NOT_A_SURFACE)).mean())
 
 
 def _camera_faults(image: np.ndarray, rng: Rng) -> np.ndarray:

@@ -10,10 +10,11 @@ from torch.utils.data import Dataset
 
 from transparent_perception.datasets.folder import LabelledFolder
 from transparent_perception.datasets.labels import ANYTHING
-from transparent_perception.training.augment import Rng, View, random_view, side_by_side
-from transparent_perception.training.recipe import Recipe
+from transparent_perception.training.augment import Rng, View, pasted, random_view, side_by_side
+from transparent_perception.training.recipe import Recipe, Source
 
 _STRIP_SHARE = 0.25  # of the views, which are made of two photos
+_DONOR_TRIES = 6  # views, in search of one with objects to paste
 _FEWEST_PIXELS = 40  # an object that a crop leaves less of is neither taught nor punished
 
 
@@ -57,7 +58,15 @@ class Batches(Dataset[Batch]):
         return Batch(torch.from_numpy(np.stack(images)), torch.from_numpy(np.stack(labels)), masks)
 
     def _view(self, draw: float, size: tuple[int, int], rng: Rng) -> View:
-        source = int(np.searchsorted(self._edges, draw))
-        folder, smallest = self.folders[source], self.recipe.sources[source].smallest_crop
+        view, source = self._plain_view(draw, size, rng)
+        for _ in range(_DONOR_TRIES if rng.random() < source.paste_share else 0):
+            donor, _ = self._plain_view(rng.random(), size, rng)
+            if len(donor.masks):
+                return pasted(donor, view)
+        return view
+
+    def _plain_view(self, draw: float, size: tuple[int, int], rng: Rng) -> tuple[View, Source]:
+        number = int(np.searchsorted(self._edges, draw))
+        folder, source = self.folders[number], self.recipe.sources[number]
         sample = folder[int(rng.integers(len(folder)))]
-        return random_view(sample, size, self.recipe.canvas, smallest, rng)
+        return random_view(sample, size, self.recipe.canvas, source, rng), source

@@ -55,6 +55,8 @@ class Source:
     folder: str  # relative to the data folder
     weight: Annotated[float, Gt(0)] = 1.0  # relative to the other sources' weights
     smallest_crop: Annotated[Share, Gt(0)] = 0.4  # of a photo's area, where it has no objects
+    avoid_glass: bool = False  # crop where there is least, so that its style does not mean glass
+    paste_share: Share = 0.0  # of its views, which get another source's objects put in front
 
 
 @dataclass(frozen=True)

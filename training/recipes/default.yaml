@@ -1,13 +1,14 @@
 # The shipped model. docs/model.md describes the sources.
 sources:
-  - {folder: gdd/train, weight: 24, smallest_crop: 0.55}
-  - {folder: rendered_rooms, weight: 13, smallest_crop: 0.5}
-  - {folder: coco_objects/train, weight: 23}
-  - {folder: rendered_tables, weight: 11}
-  - {folder: rendered_counters, weight: 6}
-  - {folder: pet_bottles/train, weight: 2}
+  - {folder: gdd/train, weight: 21, smallest_crop: 0.55, paste_share: 0.35}
+  - {folder: gdd/train, weight: 8, smallest_crop: 0.1, avoid_glass: true, paste_share: 0.3}
+  - {folder: rendered_rooms, weight: 12, smallest_crop: 0.5}
+  - {folder: coco_objects/train, weight: 19}
+  - {folder: rendered_tables, weight: 10}
+  - {folder: rendered_counters, weight: 7}
+  - {folder: pet_bottles/train, weight: 1}
   - {folder: waste_bottles/train, weight: 1}
   # Close crops of these show plain walls and doors, which are otherwise taken for glass.
-  - {folder: nyu/train, weight: 13, smallest_crop: 0.08}
-  - {folder: doors_no_pane/train, weight: 5, smallest_crop: 0.15}
+  - {folder: nyu/train, weight: 13, smallest_crop: 0.12}
+  - {folder: doors_no_pane/train, weight: 6, smallest_crop: 0.15}
   - {folder: coco_no_glass/train, weight: 2}
