@@ -85,7 +85,7 @@ def side_by_side(left: View, right: View) -> View:
 
 
 def pasted(front: View, back: View) -> View:
-    """`front`'s objects over `back`, so that glassware before a pane is not taken for part of it."""
+    """`front`'s objects over `back`, so that glassware before a pane is not taken for the pane."""
     cover = front.masks.max(0, initial=0)
     share = cover[..., None] / np.float32(255)
     return View(
