@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.rendered import FIRST_SEED
 from test import robot, toy
-from transparent_perception import locate
+from transparent_perception import Segmenter, locate
 from transparent_perception.commands import DEMO_BAG
 from transparent_perception.offline.bags.reader import Bag, message_of
 from transparent_perception.offline.bags.writer import BagWriter
@@ -54,17 +54,20 @@ def looped_demo(folder: Path, loops: int) -> Path:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        summary, _ = run(looped_demo(folder / "demo", 15))
-        print(
-            f"run takes {summary['seconds'] / summary['inference_seconds']:.2f} times its inference"
-        )
-        print(f"and {1000 * summary['seconds'] / summary['frames']:.0f} ms a frame")
+        # First, while this process is small: a child's peak memory starts from its parent's.
         for count in (300, 3000):
             bag = robot.write_bag(folder / str(count), count, size=(160, 120))
             print(
                 f"{count} frames: "
                 f"{run(bag, '--model', toy.write_model(folder / 'toy.onnx'))[1]:.0f} MB"
             )
+        segmenter, blank = Segmenter(backend="cpu"), np.zeros((360, 480, 3), np.uint8)
+        bag = looped_demo(folder / "demo", 12)
+        alone = [milliseconds(lambda: segmenter(blank), 40)[0]]
+        summary, _ = run(bag)
+        alone.append(milliseconds(lambda: segmenter(blank), 40)[0])
+        each = 1000 * summary["seconds"] / summary["frames"]
+        print(f"run: {each:.0f} ms a frame, {each / np.mean(alone):.2f} times Segmenter alone")
 
     cv2.setNumThreads(1)
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])

@@ -26,6 +26,6 @@
     # Metres. Glass beyond this is neither marked nor dropped.
     max_range: 6.0
     # Seconds for which glass must be seen to be gone.
-    forget_after: 0.6
+    forget_after: 0.8
     # Seconds without a result until blind turns true.
     blind_after: 0.4

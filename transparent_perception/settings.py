@@ -79,7 +79,7 @@ class LocatorSettings(Settings):
         6.0, "Metres. Glass beyond this is neither marked nor dropped.", limits=(1, 20), live=True
     )
     forget_after: float = setting(
-        0.6, "Seconds for which glass must be seen to be gone.", limits=(0, 60), live=True
+        0.8, "Seconds for which glass must be seen to be gone.", limits=(0, 60), live=True
     )
     blind_after: float = setting(
         0.4, "Seconds without a result until blind turns true.", limits=(0.05, 60), live=True

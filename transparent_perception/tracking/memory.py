@@ -34,7 +34,7 @@ _POST = np.dtype(
 )
 _CONFIRMED = 3  # sightings
 _UNCONFIRMED_LASTS = 1.0  # seconds
-_FEWEST_MISSES = 4  # however slow the camera, a few lost detections drop nothing
+_FEWEST_MISSES = 6  # however slow the camera, a few lost detections drop nothing
 # Glass that shows beside a person, or between their legs, has the person for its rim and can get
 # their range. Marked, it would stay in the robot's way after they have left. So new glass must be
 # this many metres wide, and wider than a person where it stands before glass that is known.
