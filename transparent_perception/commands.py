@@ -49,9 +49,11 @@ def evaluate(options: Namespace) -> int:
     from transparent_perception.offline.scoring import MEASURES
 
     how = replace(
-        _from(options, evaluation.EvaluateOptions), segmenter=_from(options, SegmenterSettings)
+        _from(options, evaluation.EvaluateOptions),
+        segmenter=_from(options, SegmenterSettings),
+        limits=options.limit,
     )
-    summary = evaluation.evaluate(options.inputs, options.out, replace(how, limits=options.limit))
+    summary = evaluation.evaluate(options.inputs, options.out, how)
     models = summary["models"]
     print(f"{summary['frames']} frames; " + " against ".join(model["model"] for model in models))
     for key, (name, _) in MEASURES.items():

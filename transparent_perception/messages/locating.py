@@ -118,10 +118,8 @@ class Locator:
         if to_floor is not None and fault is None:
             robot = np.eye(4) if to_fixed is None else to_fixed @ np.linalg.inv(to_floor)
             self._memory.update(scene, camera, robot, stamp / 1e9, settings)
-            obstacles, scan = (
-                self._memory.obstacles(robot),
-                self._memory.scan(robot, settings.max_range),
-            )
+            obstacles = self._memory.obstacles(robot)
+            scan = self._memory.scan(obstacles, settings.max_range)
             surroundings = Surroundings(settings.floor_frame, obstacles, scan, settings.max_range)
         encoding = encoding_of(message) if message else "32FC1"
         located = Located(header, camera, encoding, scene, ids, surroundings)

@@ -1,8 +1,7 @@
 """`evaluate`: one or two models on labelled folders, or on a bag's labelled frames."""
 
-import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,6 @@ from transparent_perception.offline.overlap import ahead
 from transparent_perception.offline.reports.pages import WorstFrame, write_evaluation_report
 from transparent_perception.offline.results import Results
 from transparent_perception.offline.scoring import MEASURES, Scorer
-from transparent_perception.segmenter import Segmenter
 from transparent_perception.settings import SegmenterSettings
 
 _WORST = 8
@@ -47,11 +45,7 @@ def evaluate(named: Sequence[Path], out: Path, options: EvaluateOptions) -> dict
     results = Results(out, options.overwrite, [*named, *filter(None, [options.labels])])
     settings = options.segmenter
     scorers = [
-        Scorer(
-            model or "default",
-            Segmenter(model, settings.backend, settings.min_score),
-            options.min_size,
-        )
+        Scorer(replace(settings, model=model), options.min_size)
         for model in (settings.model, options.baseline)
         if model is not None
     ]
@@ -100,10 +94,8 @@ def _folder_samples(
     named: Sequence[Path], classes: Sequence[GlassClass]
 ) -> tuple[int, Iterator[tuple[str, Sample]]]:
     folders = [LabelledFolder(path, classes) for path in named]
-    each = (
-        zip(map(str, f.photos), map(f.__getitem__, range(len(f))), strict=True) for f in folders
-    )
-    return sum(map(len, folders)), itertools.chain.from_iterable(each)
+    samples = ((str(photo), f[index]) for f in folders for index, photo in enumerate(f.photos))
+    return sum(map(len, folders)), samples
 
 
 def _bag_samples(named: Sequence[Path], labels: Labels, topic: str) -> Iterator[tuple[str, Sample]]:

@@ -1,7 +1,7 @@
 """One model's results on labelled frames, added up."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from transparent_perception.model.classes import labels_of_kind
 from transparent_perception.offline.timeline import Timeline
 from transparent_perception.segmentation import Segmentation
 from transparent_perception.segmenter import Segmenter
+from transparent_perception.settings import SegmenterSettings
 
 # By key: its name, and whether more is better.
 MEASURES = {
@@ -37,8 +38,13 @@ class Scored:
 
 
 class Scorer:
-    def __init__(self, name: str, segmenter: Segmenter, min_size: int) -> None:
-        self.name, self.segmenter, self._min_size = name, segmenter, min_size
+    def __init__(self, settings: SegmenterSettings, min_size: int) -> None:
+        self.name, self._min_score, self._min_size = (
+            settings.model or "default",
+            settings.min_score,
+            min_size,
+        )
+        self.segmenter = segmenter = Segmenter(settings.model, settings.backend, LOWEST_SCORE)
         self.classes = classes = segmenter.model.description.classes
         self.pixels, self.masks, self.timeline = PixelCounts(classes), MaskPairs(), Timeline()
         self._surfaces = labels_of_kind(classes, "surface")
@@ -48,11 +54,10 @@ class Scorer:
         self._false: list[bool] = []
 
     def add(self, sample: Sample) -> Scored:
-        """The result that it gives back has only the instances that the segmenter would keep."""
-        kept_score, self.segmenter.min_score = self.segmenter.min_score, LOWEST_SCORE
+        """The result that it gives back has only the instances that reach `min_score`."""
         started = time.perf_counter()
         result = self.segmenter(sample.image)
-        seconds, self.segmenter.min_score = time.perf_counter() - started, kept_score
+        seconds = time.perf_counter() - started
 
         frame = PixelCounts(self.classes)
         frame.add(sample.labels, result.labels)
@@ -71,10 +76,8 @@ class Scorer:
         )
         self.masks.add(sample.masks, ignored, [(i.mask, i.score) for i in result.instances])
 
-        kept = [instance for instance in result.instances if instance.score >= kept_score]
-        shown = Segmentation(
-            result.labels, result.confidence, result.instance_ids, kept, result.surface_labels
-        )
+        kept = [instance for instance in result.instances if instance.score >= self._min_score]
+        shown = replace(result, instances=kept)
         self.timeline.add(shown, seconds)
         accuracy = frame.accuracy()
         return Scored(shown, 0.0 if accuracy is None else 100 - accuracy)

@@ -58,12 +58,12 @@ class LocatorNode:
         self._health = Health(node, self._silence, {})
 
     def _silence(self) -> str | None:
-        # One camera_info is enough: some drivers send no more.
-        needed = [*self._listeners, *([self._info] if self._locator.camera_info is None else [])]
-        reason = next(filter(None, (listener.silence() for listener in needed)), None)
-        if reason and self._listeners[0].silence():
-            return f"No results arrive on {self._listeners[0].topic}. See the segmenter's log."
-        return reason
+        labels, *needed = self._listeners
+        if labels.silence():
+            return f"No results arrive on {labels.topic}. See the segmenter's log."
+        if self._locator.camera_info is None:  # one is enough: some drivers send no more
+            needed.append(self._info)
+        return next(filter(None, (listener.silence() for listener in needed)), None)
 
     def _on_result(self, topic: str, message: Message) -> None:
         if group := self._results.add(topic, message):

@@ -69,11 +69,12 @@ class GlassMemory:
         ahead = offsets @ _heading(camera)
         # Close up, a frame is no evidence: what was learnt from farther away stands.
         in_range = (ahead >= settings.near_range) & (ranges <= settings.max_range)
-        settled = (posts["sightings"] >= _CONFIRMED) & (ahead < settings.near_range)
+        confirmed = posts["sightings"] >= _CONFIRMED
+        settled = confirmed & (ahead < settings.near_range)
 
         post_of, beam = _covered_beams(offsets)
-        confirmed = (posts["sightings"] >= _CONFIRMED)[post_of]
-        beams = _without_slivers(beams, beam[confirmed], ranges[post_of[confirmed]])
+        known = confirmed[post_of]
+        beams = _without_slivers(beams, beam[known], ranges[post_of[known]])
         agrees = np.abs(beams.ranges[beam] - ranges[post_of]) < same_glass(ranges[post_of])
         sightings, kept_as_is = np.zeros(BEAMS, int), np.zeros(BEAMS, bool)
         np.maximum.at(sightings, beam[agrees], posts["sightings"][post_of[agrees]])
@@ -91,7 +92,7 @@ class GlassMemory:
         dropped = (posts["misses"] >= _FEWEST_MISSES) & (
             posts["missed_for"] >= settings.forget_after
         )
-        lapsed = (posts["sightings"] < _CONFIRMED) & (time - posts["seen"] > _UNCONFIRMED_LASTS)
+        lapsed = ~confirmed & (time - posts["seen"] > _UNCONFIRMED_LASTS)
 
         fresh = np.flatnonzero((beams.ranges <= settings.max_range) & ~kept_as_is)
         new = np.zeros(len(fresh), _POST)
@@ -110,9 +111,9 @@ class GlassMemory:
         posts = posts[np.unique(cells[:, 0] * 2**32 + cells[:, 1], return_index=True)[1]]
         return np.hstack([transformed(np.linalg.inv(pose), posts["place"])[:, :2], posts["span"]])
 
-    def scan(self, pose: np.ndarray, max_range: float) -> np.ndarray:
+    def scan(self, obstacles: np.ndarray, max_range: float) -> np.ndarray:
         """By beam from the floor frame's origin: metres, infinity for free, NaN for unknown."""
-        offsets = self.obstacles(pose)[:, :2]
+        offsets = obstacles[:, :2]
         post_of, beam = _covered_beams(offsets)
         ranges = np.full(BEAMS, np.inf)
         np.minimum.at(ranges, beam, np.hypot(*offsets.T)[post_of])
