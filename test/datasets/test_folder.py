@@ -85,3 +85,12 @@ def test_a_faulty_label_image_is_named(tmp_path, spoil, said):
     spoil(write_folder(tmp_path) / "labels/0.png")
     with pytest.raises(UserError, match=said):
         LabelledFolder(tmp_path, DEFAULT_CLASSES)[0]
+
+
+def test_a_box_without_a_mask_is_refused_before_any_photo_is_read(tmp_path):
+    file = write_folder(tmp_path) / "instances.json"
+    coco = json.loads(file.read_text())
+    del coco["annotations"][-1]["segmentation"]
+    file.write_text(json.dumps(coco))
+    with pytest.raises(UserError, match="a box but no mask in '2.png'"):
+        LabelledFolder(tmp_path, DEFAULT_CLASSES)

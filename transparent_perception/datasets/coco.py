@@ -115,6 +115,12 @@ class CocoLabels:
             raise UserError(f"{path} is not a COCO file ({error!r}). Export it again.") from error
         self.declared = set(self._names.values())
 
+    def refuse_boxes(self, name: str) -> None:
+        if not all(note.get("segmentation") for note in self._notes[name]):
+            raise UserError(
+                f"{self._path} has a box but no mask in '{name}'. Export segmentations."
+            )
+
     def regions(self, name: str, size: tuple[int, ...]) -> list[Region]:
         if self.files[name] != size:
             height, width = self.files[name]
@@ -122,10 +128,7 @@ class CocoLabels:
                 f"{self._path} says that '{name}' is {width}x{height}, but it is "
                 f"{size[1]}x{size[0]}. Export both again."
             )
-        if not all(note.get("segmentation") for note in self._notes[name]):
-            raise UserError(
-                f"{self._path} has a box but no mask in '{name}'. Export segmentations."
-            )
+        self.refuse_boxes(name)
         try:
             return [
                 Region(

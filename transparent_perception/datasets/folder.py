@@ -67,6 +67,12 @@ class Labels:
         named = {0, *self._ids.values(), ids.get(OBJECT.name)}
         self._unlabelled = () if layout.images else tuple(sorted(set(ids.values()) - named))
 
+    def refuse_boxes(self) -> None:
+        """Of every photo, so that a long run does not meet one part-way."""
+        if self._coco:
+            for name in self._coco.files:
+                self._coco.refuse_boxes(name)
+
     def sample(self, name: str, image: np.ndarray) -> Sample:
         size, classes = image.shape[:2], self._classes
         coco = self._coco
@@ -127,6 +133,7 @@ class LabelledFolder:
 
     def __init__(self, folder: Path, classes: Sequence[GlassClass]) -> None:
         self._labels = Labels(folder, classes)
+        self._labels.refuse_boxes()
         layout, names = self._labels.layout, set(self._labels.names)
         self.photos = [p for p in layout.photos if p.stem in names or not layout.one_class]
         stems = Counter(photo.stem for photo in self.photos)
