@@ -9,11 +9,14 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+_LOWEST_LOGIT = -30.0  # lower ones add nothing but subnormal numbers, which are slow on a CPU
+
 
 def pairwise_mask_loss(logits: Tensor, truth: Tensor) -> Tensor:
     """BCE plus Dice of every predicted map (B, Q, P) with every true one (B, T, P): (B, Q, T)."""
-    truth, covered = truth.mT, logits.sigmoid()
-    bce = (functional.softplus(logits).sum(2, keepdim=True) - logits @ truth) / logits.shape[2]
+    floored = logits.clamp(min=_LOWEST_LOGIT)
+    truth, covered = truth.mT, floored.sigmoid()
+    bce = (functional.softplus(floored).sum(2, keepdim=True) - logits @ truth) / logits.shape[2]
     areas = covered.sum(2, keepdim=True) + truth.sum(1, keepdim=True)
     return bce + 1 - (2 * covered @ truth + 1) / (areas + 1)
 

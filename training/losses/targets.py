@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import torch
 from torch import Tensor
@@ -32,16 +33,15 @@ class Targets:
 def make_targets(coverage: Tensor, counts: Sequence[int], size: tuple[int, ...]) -> Targets:
     """From (N, height, width) uint8 masks on the canvas, in their photos' order, and F1's size."""
     extent, device = (size[0] // 2, size[1] // 2), coverage.device
-    full = coverage[:, None].float() / 255
-    # The paper's boundary: the mask minus its 5x5 erosion, which two thin windows make faster.
-    eroded = -functional.max_pool2d(
-        functional.max_pool2d(-full, (1, 5), 1, (0, 2)), (5, 1), 1, (2, 0)
-    )
-    outlines = torch.cat([full, full - eroded], 1)
+    # The paper's boundary: the mask minus its 5x5 erosion. Pooling is far slower on a CPU.
+    eroded = functional.pad(coverage, (2, 2, 2, 2), value=255)
+    for axis in (1, 2):
+        eroded = reduce(torch.minimum, eroded.unfold(axis, 5, 1).unbind(3))
+    outlines = torch.stack([coverage, coverage - eroded], 1).float().div_(255)
     masks, boundaries = (
         functional.interpolate(outlines, size, mode="bilinear", antialias=True)
-        if len(full)
-        else full.new_zeros(0, 2, *size)
+        if len(outlines)
+        else outlines.new_zeros(0, 2, *size)
     ).unbind(1)
     cells = cell_centres(size, extent, device)
     shares = masks.flatten(1) / masks.sum((1, 2))[:, None]

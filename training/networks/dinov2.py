@@ -36,7 +36,8 @@ class AdaptedLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         if self.down is None or self.up is None:
             return super().forward(input)
-        if input.is_cuda:  # where memory traffic costs more than the whole weight's gradient
+        # On a GPU, memory traffic costs more than the whole weight's gradient.
+        if input.is_cuda or not self.up.requires_grad:
             return functional.linear(input, self.adapted_weight(), self.bias)
         change = functional.linear(functional.linear(input, self.down), self.up)
         return super().forward(input) + change
