@@ -3,24 +3,45 @@
 import argparse
 import json
 import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
+from tools.outlines import Outliner
 from transparent_perception import Segmenter
 from transparent_perception.datasets.coco import CocoFile
 from transparent_perception.datasets.folder import LabelledFolder, Sample
 from transparent_perception.datasets.labels import ANYTHING, allowed_classes
 from transparent_perception.datasets.regions import photos_among
 from transparent_perception.photos import read_photo
+from transparent_perception.segmentation import Instance
 
 SURE_PIXEL, SURE_INSTANCE = 0.8 * 255, 0.45
 POSSIBLE_INSTANCE = 0.15  # the pixels of weaker instances than a sure one stay open
+AGREEMENT = 0.6  # the IoU of a mask and its outline, under which the object stays open
+
+Outline = Callable[[np.ndarray, Sequence[tuple[int, int, int, int]]], np.ndarray]
 
 
-def label(teacher: Segmenter, folder: Path, out: Path) -> None:
+def completed(
+    image: np.ndarray, instances: Sequence[Instance], outline: Outline
+) -> list[np.ndarray | None]:
+    """Each mask with what its outline adds of free pixels, or None where the two disagree."""
+    if not instances:
+        return []
+    taken, masks = np.any([i.mask for i in instances], 0), list[np.ndarray | None]()
+    for instance, drawn in zip(instances, outline(image, [i.box for i in instances]), strict=True):
+        mask = instance.mask | (drawn & ~taken)
+        agreed = (instance.mask & drawn).sum() >= AGREEMENT * (instance.mask | drawn).sum()
+        masks.append(mask if agreed else None)
+        taken |= mask & agreed
+    return masks
+
+
+def label(teacher: Segmenter, outline: Outline, folder: Path, out: Path) -> None:
     classes = teacher.model.description.classes
     names, allowed = teacher.classes, allowed_classes(classes)
     known = LabelledFolder(folder, classes) if (folder / "labels").is_dir() else None
@@ -38,10 +59,15 @@ def label(teacher: Segmenter, folder: Path, out: Path) -> None:
         sure = (result.confidence >= SURE_PIXEL) & (result.instance_ids == 0)
         sure &= ((result.labels == 0) | result.surfaces) & allowed[labels, result.labels]
         labels[sure] = result.labels[sure]
-        for instance in result.instances:
-            if instance.score >= SURE_INSTANCE and unsettled[instance.mask].mean() > 0.8:
-                labels[instance.mask] = names.index(instance.label)
-                coco.add_mask(entry, instance.mask, instance.label)
+        new = [
+            instance
+            for instance in result.instances
+            if instance.score >= SURE_INSTANCE and unsettled[instance.mask].mean() > 0.8
+        ]
+        for instance, whole in zip(new, completed(sample.image, new, outline), strict=True):
+            if whole is not None:
+                labels[whole] = names.index(instance.label)
+                coco.add_mask(entry, whole, instance.label)
         shutil.copy(photo, out / "images")
         Image.fromarray(labels).save(out / "labels" / f"{photo.stem}.png")
     (out / "instances.json").write_text(json.dumps(coco.content))
@@ -57,4 +83,5 @@ if __name__ == "__main__":
     for name in ("model", "folder", "out"):
         parser.add_argument(name, type=Path)
     options = parser.parse_args()
-    label(Segmenter(options.model, min_score=POSSIBLE_INSTANCE), options.folder, options.out)
+    teacher = Segmenter(options.model, min_score=POSSIBLE_INSTANCE)
+    label(teacher, Outliner(), options.folder, options.out)

@@ -1,7 +1,7 @@
-"""Random views of a labelled photo, as a robot's camera might have taken it."""
+"""Random views of a labelled photo."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from transparent_perception.canvas import fit
 from transparent_perception.datasets.folder import Sample
 from transparent_perception.datasets.labels import ANYTHING, NOT_A_SURFACE
-from transparent_perception.training.faults import Rng, camera_faults, log_uniform
+from transparent_perception.training.faults import Rng, log_uniform
 from transparent_perception.training.recipe import Source
 from transparent_perception.training.walls import plain_wall
 
@@ -70,7 +70,7 @@ def random_view(
         view = _walled(view, rng)
     if rng.random() < _ROLL_SHARE:
         view = _rolled(view, rng.uniform(-_MOST_ROLL, _MOST_ROLL))
-    return replace(view, image=camera_faults(view.image, rng))
+    return view
 
 
 def jittered_view(
@@ -128,28 +128,6 @@ def _warped(view: View, matrix: np.ndarray, size: tuple[int, int]) -> View:
         cv2.warpAffine(view.image, matrix, size),
         cv2.warpAffine(view.labels, matrix, size, flags=cv2.INTER_NEAREST, borderValue=ANYTHING),
         np.array(masks, np.uint8).reshape(-1, size[1], size[0]),
-    )
-
-
-def side_by_side(left: View, right: View) -> View:
-    """Two strips as one view, so that a scene's kind does not give away its labels."""
-    on_left = np.pad(left.masks, ((0, 0), (0, 0), (0, right.labels.shape[1])))
-    on_right = np.pad(right.masks, ((0, 0), (0, 0), (left.labels.shape[1], 0)))
-    return View(
-        np.hstack([left.image, right.image]),
-        np.hstack([left.labels, right.labels]),
-        np.concatenate([on_left, on_right]),
-    )
-
-
-def pasted(front: View, back: View) -> View:
-    """`front`'s objects over `back`, so that glassware before a pane is not taken for the pane."""
-    cover = front.masks.max(0, initial=0)
-    share = cover / np.float32(255)
-    return View(
-        cv2.blendLinear(front.image, back.image, share, 1 - share),
-        np.where(cover > 127, front.labels, back.labels),
-        np.concatenate([front.masks, np.minimum(back.masks, 255 - cover)]),
     )
 
 

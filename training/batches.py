@@ -1,5 +1,6 @@
 """Batches that depend only on their number, so that a resumed run sees what it would have seen."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,18 +11,14 @@ from torch.utils.data import Dataset
 
 from transparent_perception.datasets.folder import LabelledFolder, Sample
 from transparent_perception.datasets.labels import ANYTHING
-from transparent_perception.training.augment import (
-    View,
-    jittered_view,
-    pasted,
-    random_view,
-    side_by_side,
-)
-from transparent_perception.training.faults import Rng
+from transparent_perception.training.augment import View, jittered_view, random_view
+from transparent_perception.training.composites import cut_out, joined, pasted, uneven_parts
+from transparent_perception.training.faults import Rng, camera_faults
 from transparent_perception.training.recipe import Recipe, Source
 
-_STRIP_SHARE = 0.25  # of the views, which are made of two photos
-_DONOR_TRIES = 6  # photos, in search of one with objects to paste
+_STRIP_SHARE = 0.25  # of the views: two photos, so that a scene's kind does not give away labels
+_DONOR_TRIES = (3, 14)  # photos for a full canvas, each of which may have an object to paste
+_TILE_HEIGHTS = (0.3, 0.55)  # of a collage's rows, relative to the full canvas
 _FEWEST_PIXELS = 40  # an object that a crop leaves less of is neither taught nor punished
 
 
@@ -56,13 +53,15 @@ class Batches(Dataset[Batch]):
                 view = jittered_view(
                     self._sample(draw, rng)[0], (width, height), recipe.jitter, rng
                 )
+            elif rng.random() < self.recipe.sources[self._number(draw)].collage_share:
+                view = self._collage(draw, (width, height), rng)
             elif rng.random() < _STRIP_SHARE:
                 cut = int(width * rng.uniform(0.4, 0.7))
                 strips = [
                     self._view(draw, (cut, height), rng),
                     self._view(rng.random(), (width - cut, height), rng),
                 ]
-                view = side_by_side(*strips[:: rng.choice([1, -1])])
+                view = joined(strips[:: rng.choice([1, -1])], 1)
             else:
                 view = self._view(draw, (width, height), rng)
             inside = view.masks > 127
@@ -73,16 +72,28 @@ class Batches(Dataset[Batch]):
         arrays = np.stack(images), np.stack(labels), np.concatenate(masks)
         return Batch._make([*map(torch.from_numpy, arrays), [len(m) for m in masks]])
 
-    def _view(self, draw: float, size: tuple[int, int], rng: Rng) -> View:
+    def _view(self, draw: float, size: tuple[int, int], rng: Rng, shrunk: bool = False) -> View:
         sample, source = self._sample(draw, rng)
-        view = random_view(sample, size, self.recipe.canvas, source, rng)
-        for _ in range(_DONOR_TRIES if rng.random() < source.paste_share else 0):
-            donor, source = self._sample(rng.random(), rng)
-            if len(donor.masks):
-                return pasted(random_view(donor, size, self.recipe.canvas, source, rng), view)
-        return view
+        view = random_view(sample, size, size if shrunk else self.recipe.canvas, source, rng)
+        tries = rng.uniform(*_DONOR_TRIES) * np.prod(size) / np.prod(self.recipe.canvas)
+        for _ in range(round(tries) if rng.random() < source.paste_share else 0):
+            if front := cut_out(self._sample(rng.random(), rng)[0], self.recipe.canvas, rng):
+                view = pasted(front, view, rng)
+        return replace(view, image=camera_faults(view.image, rng))
+
+    def _collage(self, draw: float, size: tuple[int, int], rng: Rng) -> View:
+        """Rows of nearly square tiles, which show close-ups as if from afar."""
+        count = max(round(size[1] / self.recipe.canvas[1] / rng.uniform(*_TILE_HEIGHTS)), 1)
+        rows = []
+        for height in uneven_parts(size[1], count, rng):
+            widths = uneven_parts(size[0], max(round(size[0] / height), 1), rng)
+            tiles = [self._view(draw, (w, height), rng, shrunk=True) for w in widths]
+            rows.append(joined(tiles, 1))
+        return joined(rows, 0)
+
+    def _number(self, draw: float) -> int:
+        return int(np.searchsorted(self._edges, draw))
 
     def _sample(self, draw: float, rng: Rng) -> tuple[Sample, Source]:
-        number = int(np.searchsorted(self._edges, draw))
-        folder = self.folders[number]
+        folder = self.folders[number := self._number(draw)]
         return folder[int(rng.integers(len(folder)))], self.recipe.sources[number]

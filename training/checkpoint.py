@@ -15,7 +15,7 @@ from transparent_perception.model.file import DEFAULT_MODEL, read_model
 from transparent_perception.training.recipe import Recipe, parse_recipe
 from transparent_perception.training.stored_state import stored_state
 
-FORMAT_VERSION = 2  # version 1 has fewer settings, whose defaults are what it did
+FORMAT_VERSION = 3  # earlier versions have fewer settings, whose defaults are what they did
 _PROTOTYPES = "tosq.prototypes"
 
 

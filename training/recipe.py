@@ -83,7 +83,8 @@ class Source:
     weight: Annotated[float, Gt(0)] = 1.0  # relative to the other sources' weights
     smallest_crop: Annotated[Share, Gt(0)] = 0.4  # of a photo's area, where it has no objects
     avoid_glass: bool = False  # crop where there is least, so that its style does not mean glass
-    paste_share: Share = 0.0  # of its views, which get another source's objects put in front
+    paste_share: Share = 0.0  # of its views, which get other photos' objects put in front
+    collage_share: Share = 0.0  # of its views, which are tiled with many of its photos
     wall_share: Share = 0.0  # of its views, in which panes are painted over as plain walls
 
 

@@ -142,8 +142,9 @@ def test_tensorboard_gets_curves_and_pictures(trained):
     assert len(pictures) == 10 and (pictures[-1].width, pictures[-1].height) == (4 * 112, 2 * 84)
 
 
-def test_files_of_format_version_1_still_open(workshop, tmp_path):
-    for packed in Path(__file__).with_name("version_1").iterdir():
+@pytest.mark.parametrize("version", [1, 2])
+def test_files_of_earlier_formats_still_open(workshop, tmp_path, version):
+    for packed in Path(__file__).with_name(f"version_{version}").iterdir():
         (tmp_path / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
     old, model = (
         read_checkpoint(tmp_path / "last.ckpt"),
