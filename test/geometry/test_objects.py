@@ -73,4 +73,4 @@ def test_real_bottles_get_their_depth_from_the_shipped_models_masks(
         f"{scene}: {len(result.instances)} objects, {100 * error:.1f} cm; "
         f"the sensor {100 * sensors:.1f} cm"
     )
-    assert error < 0.016  # the second scene gives 1.48 to 1.51 cm, as the processor rounds
+    assert error < 0.015
