@@ -53,7 +53,7 @@ class Batches(Dataset[Batch]):
                 view = jittered_view(
                     self._sample(draw, rng)[0], (width, height), recipe.jitter, rng
                 )
-            elif rng.random() < self.recipe.sources[self._number(draw)].collage_share:
+            elif rng.random() < recipe.sources[self._number(draw)].collage_share:
                 view = self._collage(draw, (width, height), rng)
             elif rng.random() < _STRIP_SHARE:
                 cut = int(width * rng.uniform(0.4, 0.7))

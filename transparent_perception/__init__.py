@@ -6,5 +6,5 @@ from transparent_perception.geometry.scene import Scene, locate
 from transparent_perception.segmentation import Instance, Segmentation
 from transparent_perception.segmenter import Segmenter
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Camera", "Instance", "Scene", "Segmentation", "Segmenter", "UserError", "locate"]
