@@ -72,7 +72,8 @@ def overfitted(workshop, tmp_path_factory):
                 "base": name,
                 "sources": [{"folder": "train"}],
                 "classes": [{**vars(c), "colour": list(c.colour)} for c in DEFAULT_CLASSES[:4]],
-                "network": {"pretrained": False},
+                # Spare queries would share an object's score for longer than this run lasts.
+                "network": {"pretrained": False, "queries": 2},
                 "loss": {"points": 256},
                 "canvas": list(CANVAS),
                 "jitter": [1, 1],
