@@ -1,6 +1,7 @@
 """`map`, from the bag of a drive to files that are read here by map_server's rules."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -151,6 +152,9 @@ def test_a_drive_during_slam_is_laid_on_slams_corrected_map(command, tmp_path, s
     assert command("map", bag, *onto, "--out", tmp_path / "out")[0] == 0
     fixed = read_map(tmp_path / "out/glass.npz")[0].fixed_and_doors()[0]
     assert len(fixed) > 20 and abs(np.median(fixed.real) - (0 if source else 0.4)) < 0.1
+    path = re.search(r'class="track" points="(.*?)"', (tmp_path / "out/report.html").read_text())
+    xs = [int(point.split(",")[0]) / 100 for point in path[1].split()]
+    assert max(xs) - xs[0] == pytest.approx(5.75 if source else 6.15, abs=0.12)
 
 
 def test_every_camera_and_the_lidar_are_used_and_odometry_where_there_is_no_map(command, tmp_path):

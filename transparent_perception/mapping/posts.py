@@ -6,6 +6,7 @@ import numpy as np
 
 from transparent_perception.geometry.camera import transformed
 from transparent_perception.mapping.beams import BEAMS, DIRECTIONS, Discs, same_glass, spread
+from transparent_perception.mapping.building.level import as_places, squares
 
 POST = np.dtype(
     [
@@ -51,8 +52,7 @@ def confirmed(posts: np.ndarray) -> np.ndarray:
 
 def cells_of(places: np.ndarray, side: float) -> np.ndarray:
     """A number for the square of the fixed frame that each stands in."""
-    cells = np.floor(places[:, :2] / side).astype(np.int64)
-    return np.asarray(cells[:, 0] * 2**32 + cells[:, 1])
+    return squares(as_places(places), side)
 
 
 def feet_of(

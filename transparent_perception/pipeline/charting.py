@@ -9,6 +9,7 @@ from transparent_perception.mapping.building.cells import SPACING, fixed, settle
 from transparent_perception.mapping.building.glimpse import Glimpse, sights_of, solids_of
 from transparent_perception.mapping.building.journal import Journal
 from transparent_perception.mapping.building.level import Level, as_points
+from transparent_perception.mapping.building.stances import Stance, Waypoint
 from transparent_perception.mapping.building.store import MapStore
 from transparent_perception.mapping.building.walls import Walls
 from transparent_perception.mapping.evidence import Evidence
@@ -54,6 +55,7 @@ class Charting:
         self._anchored = -np.inf  # when
         self._glimpsed: dict[str, float] = {}  # when last, by source
         self._last: tuple[float, complex] | None = None  # the newest glimpse's time and place
+        self._waypoint: tuple[Waypoint, Level] | None = None  # the newest, and the robot then
         self._recalled_at: complex | None = None  # on the map
         self._behind = False
 
@@ -61,6 +63,14 @@ class Charting:
     def fault(self) -> str | None:
         """Why a map that has a file is not being made or saved."""
         return self.store.fault or (self.unlocated if self.store.has_file else None)
+
+    @property
+    def stance(self) -> Stance | None:
+        """`pose`, in a form that is corrected along with the map."""
+        if not self.pose:
+            return None
+        waypoint, then = self._waypoint or (Waypoint(self.pose), self._robot)
+        return Stance(waypoint, then.inverse @ self._robot)
 
     @property
     def lost_track(self) -> bool:
@@ -124,7 +134,7 @@ class Charting:
                 swept(settings),
                 solids=solids_of(evidence),
             )
-            self.store.journal.add(glimpse, self.pose)
+            self._waypoint = self.store.journal.add(glimpse, self.pose), self._robot
         if self.final_walls and self.store.journal.wants_walls:
             self.store.journal.fit_to(self.final_walls())
         self.store.journal.catch_up()
@@ -143,17 +153,18 @@ class Charting:
     def shift(self, shift: np.ndarray) -> None:
         """The fixed frame has jumped, by this pose from what it was to what it is."""
         self.store.journal.shift(Level.of(shift))
-        self._last, self._anchored = None, -np.inf
+        self._last, self._waypoint, self._anchored = None, None, -np.inf
 
     def change_file(self, file: str) -> bool:
         """Whether the map is now another."""
         if changed := self.store.change_file(file):
-            self._recalled_at = self._last = None
+            self._recalled_at = self._last = self._waypoint = None
         return changed
 
     def start(self, journal: Journal) -> None:
         """With another map."""
-        self.store.journal, self._recalled_at, self._last = journal, None, None
+        self.store.journal = journal
+        self._recalled_at = self._last = self._waypoint = None
 
     def _step(self) -> complex:
         """Where the robot was at the last glimpse, in the floor frame."""

@@ -15,6 +15,7 @@ import numpy as np
 from transparent_perception.mapping.building.cells import Building
 from transparent_perception.mapping.building.glimpse import Glimpse
 from transparent_perception.mapping.building.level import Level
+from transparent_perception.mapping.building.stances import Waypoint
 from transparent_perception.mapping.building.walls import Walls
 from transparent_perception.mapping.building.weighing import weighed
 
@@ -34,9 +35,13 @@ _PROBATION = 60.0  # seconds after a jump, for which the map from before it is t
 @dataclass
 class _Entry:
     glimpse: Glimpse
-    pose: Level  # the robot's, on the map
+    waypoint: Waypoint
     driven: float  # metres, since the start
     before: Building | None = None  # the map, at the start of a chapter
+
+    @property
+    def pose(self) -> Level:
+        return self.waypoint.pose
 
 
 @dataclass(frozen=True)
@@ -146,15 +151,16 @@ class Journal:
         if left := self._departure:
             self._departure = _Departure(left.anchor @ shift.inverse, left.driven, left.bent)
 
-    def add(self, glimpse: Glimpse, pose: Level) -> None:
+    def add(self, glimpse: Glimpse, pose: Level) -> Waypoint:
         self._driven += abs(glimpse.came_from)
-        self._entries.append(_Entry(glimpse, pose, self._driven))
+        self._entries.append(_Entry(glimpse, Waypoint(pose), self._driven))
         if len(self._entries) > _CHAPTER * _CHAPTERS and self._weighed > _CHAPTER:
             del self._entries[:_CHAPTER]
             self._weighed, self._stretch = (
                 self._weighed - _CHAPTER,
                 max(self._stretch - _CHAPTER, 0),
             )
+        return self._entries[-1].waypoint
 
     def catch_up(self, *, fully: bool = False) -> None:
         """Weighs some waiting glimpses. `building` changes once none is left."""
@@ -181,7 +187,7 @@ class Journal:
     def _place(self, poses: list[tuple[_Entry, Level]]) -> None:
         moved = {id(entry) for entry, pose in poses if pose != entry.pose}
         for entry, pose in poses:
-            entry.pose = pose
+            entry.waypoint.pose = pose
         first = next((i for i, e in enumerate(self._entries) if id(e) in moved), self._weighed)
         if first < self._weighed:
             self._weighed = first - first % _CHAPTER

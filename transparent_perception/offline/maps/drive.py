@@ -57,8 +57,8 @@ class Drive:
         return None if self.moments.path else self._chart.unlocated or "No frame could be placed."
 
     def add(self, located: Located, time: int) -> None:
-        pose = self._chart.pose if located.surroundings else None
-        self.moments.place(located, pose, time, self._locator.settings)
+        stance = self._chart.stance if located.surroundings else None
+        self.moments.place(located, stance, time, self._locator.settings)
 
     def mistakes(self, count: int) -> list[Doubt]:
         return contradicted(self.moments, self.building, self._classes, count)

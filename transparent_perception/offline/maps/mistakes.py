@@ -61,7 +61,7 @@ def _mistakes(moment: Moment, moments: Moments, building: Building) -> Iterator[
     missed["place"], missed["along"] = pose.inverse(missed["place"]), missed["along"] / pose.turn
     missed = missed.compress(_gaps(missed["place"], seen["place"]) > 3 * _BESIDE)
     touches = np.array(
-        [place for time, place in moments.touches if 0 < time - moment.time < _BEFORE]
+        [at.pose(place) for time, at, place in moments.touches if 0 < time - moment.time < _BEFORE]
     )
     places = pose(seen["place"].astype(complex))
     false = (_gaps(places, touches) < _DOORWAY) & (_gaps(places, cells["place"]) > _BESIDE)

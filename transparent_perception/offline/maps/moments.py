@@ -11,6 +11,7 @@ import numpy as np
 from transparent_perception.geometry.camera import Camera
 from transparent_perception.mapping.building.glimpse import Glimpse, sights_of
 from transparent_perception.mapping.building.level import Level
+from transparent_perception.mapping.building.stances import Stance
 from transparent_perception.mapping.memory import swept
 from transparent_perception.offline.frames import Frame
 from transparent_perception.offline.overlays import drawn, size_within
@@ -37,8 +38,13 @@ class Moment:
     spooled: list[tuple[int, int]]  # where its colour, labels and, once it is placed, depth are
     depth: bytes = b""  # a small JPEG of the repaired depth
     lens: Camera | None = None
-    pose: Level | None = None  # the robot's, on the map
+    stance: Stance | None = None
     glimpse: Glimpse | None = None
+
+    @property
+    def pose(self) -> Level | None:
+        """The robot's, on the map."""
+        return self.stance.pose if self.stance else None
 
 
 class Moments:
@@ -46,8 +52,9 @@ class Moments:
 
     def __init__(self, classes: Sequence[GlassClass], among: int) -> None:
         self.kept: list[Moment] = []
-        self.path: list[complex] = []
-        self.touches: list[tuple[int, complex]] = []  # when and where it drove into marked glass
+        self.path: list[Stance] = []
+        # When it drove into marked glass, and where that was in the floor frame.
+        self.touches: list[tuple[int, Stance, complex]] = []
         self._most, self._classes, self._every = max(_MOST // among, 20), classes, _EVERY
         self._newest: dict[str, int] = {}
         self._waiting: dict[int, tuple[object, Moment]] = {}  # by the id of its header
@@ -74,14 +81,14 @@ class Moments:
             self._every, self._waiting = 2 * self._every, dict(list(self._waiting.items())[-16:])
 
     def place(
-        self, located: Located, pose: Level | None, time: int, settings: LocatorSettings
+        self, located: Located, stance: Stance | None, time: int, settings: LocatorSettings
     ) -> None:
-        if pose and located.surroundings:
-            if not self.path or abs(pose.place - self.path[-1]) > _PATH_SPACING:
-                self.path.append(pose.place)
+        if stance and located.surroundings:
+            if not self.path or abs(stance.pose.place - self.path[-1].pose.place) > _PATH_SPACING:
+                self.path.append(stance)
             x, y = located.surroundings.obstacles[:, :2].T
             if (near := np.hypot(x, y) < swept(settings) + _TOUCHING).any():
-                self.touches.append((time, pose(complex(x[near].mean(), y[near].mean()))))
+                self.touches.append((time, stance, complex(x[near].mean(), y[near].mean())))
         _, moment = self._waiting.pop(id(located.header), (None, None))
         if moment is None:
             return
@@ -91,7 +98,7 @@ class Moments:
             cv2.convertScaleAbs(depth, alpha=200 / settings.max_range), cv2.COLORMAP_TURBO
         )
         moment.depth = _small(shades[..., ::-1] * (depth > 0)[..., None])
-        moment.lens, moment.pose = located.camera, pose
+        moment.lens, moment.stance = located.camera, stance
         if (sensed := located.scene.view.depth) is not None:
             centimetres = (100 * sensed[::step, ::step]).clip(max=65535).astype(np.uint16)
             moment.spooled.append(self._keep(encode_picture(centimetres, ".png")))
@@ -103,7 +110,7 @@ class Moments:
         """The map starts again, in another frame."""
         self.path, self.touches = [], []
         for moment in self.kept:
-            moment.pose = None
+            moment.stance = None
 
     def whole(self, moment: Moment) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Its RGB pixels, its labels, and the sensor's depth in metres, if there was any."""

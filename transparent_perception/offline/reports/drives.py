@@ -21,7 +21,8 @@ def drive_section(
     first: int,
     spells: list[dict[str, Any]],
 ) -> dict[str, Any]:
-    (fixed, doors), path = building.fixed_and_doors(), np.array(moments.path, complex)
+    fixed, doors = building.fixed_and_doors()
+    path = np.array([stance.pose.place for stance in moments.path], complex)
     origin = complex(np.round(path[0])) if len(path) else 0j  # a browser draws in single precision
 
     def points(places: np.ndarray) -> list[list[int]]:
