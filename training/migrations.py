@@ -83,8 +83,12 @@ def _from_4(stored: Stored) -> Stored:
     return _with(stored._replace(recipe=recipe), settings, in_sources)
 
 
+def _from_5(stored: Stored) -> Stored:
+    return _with(stored, {}, {"poster_share": 0.0})
+
+
 # Each leaves what is newer as it is.
-_STEPS: list[Callable[[Stored], Stored]] = [_from_1, _from_2, _from_3, _from_4]
+_STEPS: list[Callable[[Stored], Stored]] = [_from_1, _from_2, _from_3, _from_4, _from_5]
 FORMAT_VERSION = len(_STEPS) + 1
 
 

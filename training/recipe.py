@@ -92,6 +92,7 @@ class Source:
     collage_share: Share = 0.0  # of its views, which are tiled with many of its photos
     wall_share: Share = 0.0  # of its views, in which panes are painted over as plain walls
     window_share: Share = 0.0  # of its views, which get a shop window with other photos behind it
+    poster_share: Share = 0.0  # of its views, which get a poster of a photo that collages use
     harsh_share: Share = 0.0  # of its views, which are burnt out, smeared, backlit or infrared
     own: bool = False  # its photos record no terms, and are yours to use commercially
 
@@ -204,6 +205,10 @@ def _contradiction(recipe: Recipe) -> str | None:
         return (
             "windows are taught as the first class of kind surface. Add one, or drop window_share."
         )
+    if any(s.poster_share for s in recipe.sources) and not any(
+        s.collage_share for s in recipe.sources
+    ):
+        return "posters show close-ups of objects. Give a source of those a collage_share."
     stride = PATCH if network.backbone == "dinov2" else _PAPER_STRIDE
     for name in ("canvas", "early_canvas")[: 1 + bool(recipe.early_share)]:
         if any(side % stride for side in getattr(recipe, name)):

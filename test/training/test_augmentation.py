@@ -5,11 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from transparent_perception.datasets.folder import LabelledFolder, Sample
+from transparent_perception.datasets.labels import ANYTHING, NOT_A_SURFACE, NOT_AN_OBJECT
 from transparent_perception.segmenting.model.classes import DEFAULT_CLASSES
 from transparent_perception.segmenting.segmentation import Instance
 from transparent_perception.training.data.augment import View, random_view
 from transparent_perception.training.data.batches import Batches
 from transparent_perception.training.data.composites import cut_out, pasted, uneven_parts
+from transparent_perception.training.data.posters import poster_size, with_poster
 from transparent_perception.training.data.teaching import completed
 from transparent_perception.training.data.windows import windowed
 from transparent_perception.training.recipe import Source, read_recipe
@@ -52,7 +54,8 @@ def test_tiles_fill_their_row(length, count, seed):
 
 @given(st.integers(0, 139))
 def test_masks_stay_on_their_labels_in_collages_and_pastes(workshop, step):
-    sources = (Source("train", paste_share=1, collage_share=0.5, window_share=0.3),)
+    shares = {"collage_share": 0.5, "window_share": 0.3, "poster_share": 0.3}
+    sources = (Source("train", paste_share=1, **shares),)
     recipe = replace(read_recipe(workshop / "recipe.yaml"), sources=sources, canvas=(252, 196))
     batch = Batches(replace(recipe, early_share=0), workshop)[step]
     assert batch.images.shape == (4, 196, 252, 3)
@@ -81,6 +84,19 @@ def test_a_window_is_labelled_where_what_is_behind_it_shows(seed):
     shows = view.image[..., 2].astype(int) - view.image[..., 1] > 60
     assert shows.any() and (shows == (view.labels == 1)).mean() > 0.97
     assert ((view.masks[0] > 0) == (view.labels == 3)).all()
+
+
+@given(seeds, st.sampled_from([(3, NOT_AN_OBJECT), (ANYTHING, NOT_AN_OBJECT), (NOT_A_SURFACE, 0)]))
+def test_a_poster_hides_objects_and_is_none(seed, labels):
+    rng, (before, after) = np.random.default_rng(seed), labels
+    green, cup = np.full((224, 294, 3), (0, 200, 0), np.uint8), np.full((1, 224, 294), 255, "u1")
+    around = View(green, np.full((224, 294), before, np.uint8), cup)
+    photo = np.full((*poster_size(around, rng)[::-1], 3), (255, 0, 0), np.uint8)
+    view = with_poster(around, photo, rng)
+    red = view.image[..., 0].astype(int) - view.image[..., 1] > 100
+    assert red.sum() > 0.25 * photo[..., 0].size and (view.labels[red] == after).all()
+    assert ((view.image == green).all(2) == (view.labels == before)).mean() > 0.97
+    assert ((view.masks[0] > 0) == (view.labels == before)).all()
 
 
 def test_an_outline_adds_free_pixels_to_a_mask_unless_it_disagrees():

@@ -33,6 +33,7 @@ from transparent_perception.training.recipe import RECIPES, Recipe, Source, read
             "{name: cup, kind: object, colour: [9, 9, 9]}]}",
             "kind surface",
         ),
+        ("sources: [{folder: a, poster_share: 1}]", "a collage_share"),
         ("base: a.yaml", "its own base"),
         ("base: tosq", "one of: default"),
         ("steps: [", "Cannot read"),

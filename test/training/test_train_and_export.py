@@ -18,7 +18,7 @@ from transparent_perception import Segmenter, UserError
 from transparent_perception.segmenting.canvas import fit
 from transparent_perception.segmenting.model.file import open_model
 from transparent_perception.segmenting.model.reference import Reference
-from transparent_perception.segmenting.model.terms import UNRECORDED
+from transparent_perception.segmenting.model.terms import UNRECORDED, Credit
 from transparent_perception.training.checkpoint import read_checkpoint
 from transparent_perception.training.data.batches import Batches
 from transparent_perception.training.exporting.deployed import Deployed
@@ -184,7 +184,7 @@ def test_tensorboard_gets_curves_and_pictures(trained):
     assert len(pictures) == 10 and (pictures[-1].width, pictures[-1].height) == (4 * 112, 2 * 84)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
 def test_files_of_earlier_formats_still_open(workshop, tmp_path, monkeypatch, version):
     def with_no_default(settings, origin):
         recipe = parse_recipe(settings, origin)
@@ -203,5 +203,6 @@ def test_files_of_earlier_formats_still_open(workshop, tmp_path, monkeypatch, ve
     assert reference.fault(now) is None and np.allclose(now.scores, reference.expected.scores)
     assert reference.fault(toy.run_graph(model.path.read_bytes(), reference.canvas)) is None
     assert read_checkpoint(tmp_path / "model.onnx").state.keys() == old.state.keys()
-    assert old.step == 2 and old.sources == model.description.sources == (UNRECORDED,)
+    credit = UNRECORDED if version < 5 else Credit("the photos in v5/train", "not recorded", None)
+    assert old.step == 2 and old.sources == model.description.sources == (credit,)
     assert read_checkpoint(train(old.recipe, workshop, tmp_path, Machines(workshop))).step == 4

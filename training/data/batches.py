@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from transparent_perception.segmenting.model.classes import labels_by_name, labe
 from transparent_perception.training.data.augment import View, jittered_view, random_view
 from transparent_perception.training.data.composites import cut_out, joined, pasted, uneven_parts
 from transparent_perception.training.data.faults import Rng, camera_faults
+from transparent_perception.training.data.posters import poster_size, with_poster
 from transparent_perception.training.data.unmarked import marks_mirrors, with_mirrors_open
 from transparent_perception.training.data.windows import windowed
 from transparent_perception.training.recipe import Recipe, Source
@@ -40,7 +42,8 @@ class Batches(Dataset[Batch]):
     def __init__(self, recipe: Recipe, data: Path) -> None:
         self.recipe = recipe
         self.share = (0, 1)  # this process's number, and how many share each batch
-        self.folders = [LabelledFolder(data / s.folder, recipe.classes) for s in recipe.sources]
+        opened = cache(lambda name: LabelledFolder(data / name, recipe.classes))
+        self.folders = [opened(source.folder) for source in recipe.sources]
         self._photos = [
             _showing(folder, source, recipe)
             for folder, source in zip(self.folders, recipe.sources, strict=True)
@@ -86,18 +89,21 @@ class Batches(Dataset[Batch]):
         sample, source = self._sample(draw, rng)
         view = random_view(sample, size, size if shrunk else self.recipe.canvas, source, rng)
         if source.window_share and rng.random() < source.window_share:
-            behind, reflected = (self._photo(size, rng) for _ in range(2))
+            behind, reflected = (self._photo(size, "window_share", rng) for _ in range(2))
             pane = labels_of_kind(self.recipe.classes, "surface")[0]
             view = windowed(view, behind, reflected, pane, rng)
+        if source.poster_share and rng.random() < source.poster_share:
+            close_up = self._photo(poster_size(view, rng), "collage_share", rng)
+            view = with_poster(view, close_up, rng)
         tries = rng.uniform(*_DONOR_TRIES) * np.prod(size) / np.prod(self.recipe.canvas)
         for _ in range(round(tries) if rng.random() < source.paste_share else 0):
             if front := cut_out(self._sample(rng.random(), rng)[0], self.recipe.canvas, rng):
                 view = pasted(front, view, rng)
         return replace(view, image=camera_faults(view.image, source, rng))
 
-    def _photo(self, size: tuple[int, int], rng: Rng) -> np.ndarray:
-        """A view from any source that gets windows."""
-        odds = np.array([source.weight * source.window_share for source in self.recipe.sources])
+    def _photo(self, size: tuple[int, int], share: str, rng: Rng) -> np.ndarray:
+        """A view from any source that has this `share`."""
+        odds = np.array([source.weight * getattr(source, share) for source in self.recipe.sources])
         sample, source = self._drawn(rng.choice(len(odds), p=odds / odds.sum()), rng)
         return random_view(sample, size, size, replace(source, smallest_crop=0.4), rng).image
 
