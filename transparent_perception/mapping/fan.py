@@ -9,7 +9,8 @@ from transparent_perception.geometry.camera import Camera
 from transparent_perception.mapping.beams import BEAMS, DIRECTIONS
 
 _RISES = np.tan(np.radians(np.arange(-60, 45, 2.0)))
-SILL, _TILT = 0.1, 0.04  # metres, and radians of error in TF: what is lower is the floor
+SILL = 0.1  # metres; what is lower is the floor
+TILT = 0.02  # radians: the usual error of a camera's pose in TF
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +30,9 @@ class Fan:
         return whole
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reading:
-    """What a fan's rays meet, each (beams, rises)."""
+    """What a fan's rays meet, each (beams, rises). `doubts.settle` corrects it."""
 
     glass: np.ndarray  # that is low enough to matter
     reach: np.ndarray  # metres ahead; 0 if unknown
@@ -39,7 +40,8 @@ class Reading:
 
 
 def off_floor(heights: np.ndarray, reach: np.ndarray) -> np.ndarray:
-    return np.asarray(heights > SILL + _TILT * reach)
+    """With twice the usual tilt to spare, since a floor that is taken for a wall frees nothing."""
+    return np.asarray(heights > SILL + 2 * TILT * reach)
 
 
 def fan_of(camera: Camera, shape: tuple[int, ...]) -> Fan:

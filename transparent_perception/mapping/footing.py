@@ -6,12 +6,11 @@ A plane that is fitted to a whole ragged mask can miss a short wall, or run on r
 import numpy as np
 
 from transparent_perception.geometry.view import View
-from transparent_perception.mapping.fan import Fan
+from transparent_perception.mapping.fan import TILT, Fan
 
 # In thirds of a degree: 0 is the last of a beam's rays under the mask, and 1 the first on it.
 _STEPS, _UNDER = np.arange(-9, 7) / 6, 9
 _LOWEST_RAIL, _HIGHEST_RAIL = 0.015, 0.15  # metres; a depth camera's floor is rough by under 1 cm
-_TILT = 0.02  # radians of error in TF
 _ERROR, _EDGE_ERROR = 0.06, 2  # the least, of the range; and pixels, of a mask's edge on the floor
 _STRAIGHT_OVER, _CROOKED = 11, 0.02  # beams; and the share of its range by which a foot may stray
 _ALONG = np.vander(np.arange(_STRAIGHT_OVER), 2)
@@ -40,7 +39,7 @@ def feet(view: View, fan: Fan, glass: np.ndarray, pose: np.ndarray) -> tuple[np.
     rail = heights[each, top] > np.maximum(heights[:, 0], -_LOWEST_RAIL) + _LOWEST_RAIL
     probe = each, np.where(rail, top, edge - 1)
     reach = np.hypot(*(pose[:2, :3] @ rays[probe].T)) * depths[probe]
-    low = (reach > 0) & (heights[probe] < _HIGHEST_RAIL + _TILT * reach)
+    low = (reach > 0) & (heights[probe] < _HIGHEST_RAIL + TILT * reach)
     ranges[beams[low]] = reach[low]
     pixel = np.linalg.norm(
         np.subtract(*view.rays[len(view.rays) // 2 :][:2, view.rays.shape[1] // 2])

@@ -14,5 +14,11 @@ class Factory(Protocol):
         """
 
 
+def full_name(kind: str) -> str:
+    """As "package/msg/Name". ROS 1 had two names for TF's message."""
+    package, name = kind.partition("/")[0], kind.rpartition("/")[2]
+    return "tf2_msgs/msg/TFMessage" if name == "tfMessage" else f"{package}/msg/{name}"
+
+
 def nanoseconds(stamp: Message) -> int:
     return int(stamp.sec) * 10**9 + int(stamp.nanosec)

@@ -63,18 +63,22 @@ def obstacle_encoders(make: Factory, header: Message, around: Surroundings) -> E
     }
 
 
-def scene_encoders(
-    make: Factory, located: Located, blind: bool = False, *, obstacles: bool = True
-) -> Encoders:
+def scene_encoders(make: Factory, located: Located, blind: bool = False) -> Encoders:
+    """All of a frame's topics."""
+    around = located.surroundings
+    first = obstacle_encoders(make, located.header, around) if around else {}
+    return first | later_encoders(make, located, blind)
+
+
+def later_encoders(make: Factory, located: Located, blind: bool) -> Encoders:
+    """What can wait until the obstacles are out."""
     header, scene = located.header, located.scene
     objects = list(zip(located.ids, scene.objects, strict=True))
     encoders: Encoders = {}
-    if around := located.surroundings:
-        if obstacles:
-            encoders |= obstacle_encoders(make, header, around)
-        if not blind:  # a costmap that expects this topic then stops its controller
-            level = _in_frame(make, header, around.frame)
-            encoders["free_space"] = lambda: encode_free_space(make, level, around.free)
+    # A costmap that expects this topic stops its controller without it.
+    if (around := located.surroundings) and not blind:
+        level = _in_frame(make, header, around.frame)
+        encoders["free_space"] = lambda: encode_free_space(make, level, around.free)
     if tracked := located.tracked:
         fixed = _in_frame(make, header, tracked.frame)
         encoders["tracks"] = lambda: encode_tracks(make, fixed, tracked.tracks)

@@ -9,7 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from transparent_perception.errors import UserError
 from transparent_perception.messages import segmentations
 from transparent_perception.messages.cameras import CAMERA_INFO
-from transparent_perception.messages.factory import Message
+from transparent_perception.messages.factory import Message, full_name
 from transparent_perception.messages.images import IMAGE_TYPES
 from transparent_perception.messages.poses import TF_MESSAGE
 from transparent_perception.messages.transports import DEPTH_TRANSPORT
@@ -40,7 +40,7 @@ class ResultInlet:
         for topic in _RESULT_TOPICS:
             kind, hear = segmentations.TOPICS[topic], partial(self._hear, topic)
             self._listeners.append(
-                Listener(node, under(camera, topic), [kind.replace("/", "/msg/")], hear, depth=2)
+                Listener(node, under(camera, topic), [full_name(kind)], hear, depth=2)
             )
         keep_adapting(node, self._listeners)
 

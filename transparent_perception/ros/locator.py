@@ -10,7 +10,7 @@ from rclpy.node import Node
 from transparent_perception.mapping.surroundings import Surroundings
 from transparent_perception.messages.factory import Message
 from transparent_perception.pipeline.locating import Locator
-from transparent_perception.pipeline.outputs import obstacle_encoders, scene_encoders, topics_for
+from transparent_perception.pipeline.outputs import later_encoders, obstacle_encoders, topics_for
 from transparent_perception.pipeline.scans import LASER_SCAN
 from transparent_perception.ros.factory import make
 from transparent_perception.ros.health import Health, steady_timer
@@ -83,7 +83,7 @@ class LocatorNode:
                 self._health.refused(str(outcome.fault))
                 continue
             blind = bool(self._blind())
-            self._outlets.publish(scene_encoders(make, outcome.located, blind, obstacles=False))
+            self._outlets.publish(later_encoders(make, outcome.located, blind))
             self._health.worked(time.monotonic() - started)
             started = time.monotonic()
             if outcome.fault:

@@ -9,6 +9,7 @@ from pathlib import Path
 import zstandard
 
 from transparent_perception.errors import UserError
+from transparent_perception.messages.factory import full_name
 from transparent_perception.offline.bags.names import (
     STORAGE_SUFFIXES,
     natural_order,
@@ -23,7 +24,6 @@ from transparent_perception.offline.bags.storage import (
     SqliteFile,
     Storage,
 )
-from transparent_perception.offline.bags.types import full_name
 
 _STORAGES: dict[str, Callable[[Path], Storage]] = dict(
     zip(STORAGE_SUFFIXES, (SqliteFile, McapFile, Ros1File), strict=True)

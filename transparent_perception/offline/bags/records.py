@@ -6,8 +6,8 @@ from typing import NamedTuple
 import zstandard
 
 from transparent_perception.errors import UserError
-from transparent_perception.messages.factory import Message
-from transparent_perception.offline.bags.types import deserialize, full_name
+from transparent_perception.messages.factory import Message, full_name
+from transparent_perception.offline.bags.types import deserialize
 
 _LARGEST_MESSAGE = 2**29  # bytes: 64 megapixels of 16-bit RGBA
 

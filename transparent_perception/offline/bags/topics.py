@@ -11,13 +11,12 @@ import numpy as np
 from transparent_perception.errors import UserError
 from transparent_perception.messages.cameras import CAMERA_INFO, info_topic
 from transparent_perception.messages.colour import COLOUR_TYPES
-from transparent_perception.messages.factory import nanoseconds
+from transparent_perception.messages.factory import full_name, nanoseconds
 from transparent_perception.messages.maps import OCCUPANCY_GRID
 from transparent_perception.messages.poses import TF_MESSAGE
 from transparent_perception.offline.bags.reader import Bag
 from transparent_perception.offline.bags.records import message_of
 from transparent_perception.offline.bags.transports import Stream, base_of, best_of_each, probe
-from transparent_perception.offline.bags.types import full_name
 from transparent_perception.pipeline.scans import LASER_SCAN
 from transparent_perception.pipeline.transforms import TransformTree
 from transparent_perception.settings import camera_names

@@ -10,7 +10,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from transparent_perception.errors import UserError
-from transparent_perception.messages.factory import Message
+from transparent_perception.messages.factory import Message, full_name
 from transparent_perception.messages.video import COMPRESSED_VIDEO, FFMPEG_PACKET
 
 _OWN = Path(__file__).parents[2] / "definitions"
@@ -48,12 +48,6 @@ _ROS1_MSGS = {
     COMPRESSED_VIDEO: ["time timestamp", *_FOXGLOVE],
     FFMPEG_PACKET: [_HEADER, "uint8[] data", "int32 width", "int32 height", "string encoding"],
 }
-
-
-def full_name(kind: str) -> str:
-    """As "package/msg/Name". ROS 1 had two names for TF's message."""
-    package, name = kind.partition("/")[0], kind.rpartition("/")[2]
-    return "tf2_msgs/msg/TFMessage" if name == "tfMessage" else f"{package}/msg/{name}"
 
 
 @functools.cache
