@@ -1,14 +1,22 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
 from testbed.costmap import FREE
 from testbed.hall import CAMERA, DOOR, WALLS, Tour, pose_of
-from transparent_perception.geometry.camera import Camera
+from transparent_perception import Segmentation
+from transparent_perception.geometry.camera import Camera, transformed
+from transparent_perception.geometry.scene import scene_of
+from transparent_perception.mapping.beams import BEAMS, DIRECTIONS
+from transparent_perception.mapping.lidar import walls_of, with_lidar
+from transparent_perception.mapping.pitch import Pitch
+from transparent_perception.mapping.sight import evidence_of
 from transparent_perception.settings import LocatorSettings
 
 PLAIN = LocatorSettings(use_depth=False, lidar="/scan")
+AHEAD = BEAMS // 2
 
 
 def tilted(shot):
@@ -60,3 +68,58 @@ def test_a_lidar_that_tf_lacks_is_named_and_the_camera_goes_on(before_door):
     tour.step()
     assert "TF does not connect 'lidar'" in tour.locator.scans.fault
     assert tour.door_is_marked(0.3) and not tour.blind
+
+
+def seen(windows, hits=None, pitch=None):
+    """A plain camera's evidence of panes that face it: each a range, two sides and two heights."""
+    camera, mask = Camera(212, 212, 159.5, 119.5).over_floor(0.5), np.zeros((240, 320), np.uint8)
+    for x, right, left, low, high in windows:
+        corners = transformed(
+            np.linalg.inv(camera.pose), np.array([(x, left, high), (x, right, low)])
+        )
+        cv2.rectangle(mask, *camera.project(corners).round().astype(int).tolist(), 1, -1)
+    scene = scene_of(Segmentation.from_labels(mask), None, camera)
+    walls = None if hits is None else walls_of(hits, camera)
+    evidence = evidence_of(scene, camera, 1.5, 0.8, walls=walls)
+    return evidence if hits is None else with_lidar(evidence, hits, walls, pitch or Pitch())
+
+
+def across(x, right, left):
+    ys = np.arange(right, left, 0.02)
+    return np.column_stack([np.full_like(ys, x), ys])
+
+
+def test_a_window_is_an_obstacle_at_the_wall_under_it_and_not_beyond():
+    window = [(2, -0.6, 0.6, 0.25, 2)]
+    assert seen(window).ranges[AHEAD] > 3
+    evidence = seen(window, across(2, -2, 2))
+    assert evidence.ranges[AHEAD] == pytest.approx(2, abs=0.05) and not evidence.placed[AHEAD]
+
+
+def test_someone_before_a_panes_edge_is_not_taken_for_its_frame():
+    frame, person = across(3, -0.66, -0.6), across(2.4, 0.48, 0.9)
+    evidence = seen([(3, -0.6, 0.6, 0.035, 2)], np.vstack([frame, person]))
+    glass = np.isfinite(evidence.ranges)
+    assert abs(evidence.ranges[glass] * DIRECTIONS[glass, 0] - 3).max() < 0.05
+
+
+@pytest.mark.parametrize(("low", "high", "gone"), [(0.6, 0.8, True), (0.6, 2, False)])
+def test_a_speck_of_distant_glass_keeps_no_doorway_blocked_but_half_a_door_does(low, high, gone):
+    sides = [(1.4, -1.2, -0.6, 0.035, 2), (1.4, 0.6, 1.2, 0.035, 2)]
+    evidence = seen([*sides, (1.4, -0.5, 0.5, low, high)], across(9, -6, 6))
+    missing, there = evidence.look_for(np.array([[1.4, 0, 0]]), np.array([[0, 1.5]]))
+    assert missing[0] == gone and there[0] != gone
+
+
+def test_a_plain_camera_places_glass_by_its_floor_line_where_no_plane_fits(monkeypatch):
+    monkeypatch.setattr("transparent_perception.geometry.panes.fit_runs", lambda *_: [])
+    evidence = seen([(3, -0.6, 0.6, 0.035, 2)])
+    assert evidence.placed[AHEAD] and evidence.ranges[AHEAD] == pytest.approx(3, rel=0.05)
+
+
+def test_framed_panes_teach_how_far_off_a_frameless_one_is():
+    pitch, posts = Pitch(), np.vstack([across(2, -0.66, -0.6), across(2, 0.6, 0.66)])
+    frameless = [(3, -0.6, 0.6, 0.12, 2)], across(9, -6, 6), pitch  # on a high rail
+    assert seen(*frameless).ranges[AHEAD] > 3.5
+    seen([(2, -0.6, 0.6, 0.12, 2)], posts, pitch)
+    assert 2.7 < seen(*frameless).ranges[AHEAD] < 3.05

@@ -36,7 +36,7 @@ _LEAST_SUPPORT = 0.1  # of the places on a plane's rim that have any depth
 _LEAST_SPREAD = 0.2  # of the glass's bearings that its support spans; one upright edge spans less
 _SHARPNESS = 10.0  # the log of the odds for a whole rim, as a logistic fit gave it
 _LEAST_ERROR, _MOST_ERROR = 0.02, 0.5  # of the depth
-_FLOOR_LINE_ERROR = 0.08  # likewise, with no depth: the 90th percentile in benchmarks/panes.py
+FLOOR_LINE_ERROR = 0.08  # likewise, with no depth: the 90th percentile in benchmarks/panes.py
 _MEETING = 0.1  # of their depth, within which two planes meet: a strip's worth at 60 degrees
 _FEWEST_SUPPORTS = 6  # twice the three points that any plane fits
 _GRAZING = 0.05  # the cosine under which a plane is seen too nearly edge on to give depth
@@ -125,7 +125,7 @@ def fit_runs(rim: Rim, up: np.ndarray) -> list[Run]:
         if (on.max(0) > _ON).sum() >= max(_FEWEST_SUPPORTS, _LEAST_SUPPORT * here.sum()):
             plane = _refined(rim, on, weights, normals[choice], bearing[own[key_of]], up)
             rivals = by_key[own].sum(0) / weights[here].sum()
-            guessed = on[:, unseen].sum() / on.sum() * _FLOOR_LINE_ERROR
+            guessed = on[:, unseen].sum() / on.sum() * FLOOR_LINE_ERROR
             planes[choice] = plane, max(_error(rivals, nearness[own], choice), guessed)
     firsts = [0, *(np.flatnonzero(parted | (chosen[1:] != chosen[:-1])) + 1)]
     return [Run(regions[i], starts[i], *planes.get(chosen[i], (None, np.inf))) for i in firsts]

@@ -83,11 +83,16 @@ def sample_rim(view: View, regions: np.ndarray, step: int, floor: Plane | None) 
     return Rim(rays, regions[ys, xs], points, kinds, inner_rays, regions[rows, columns], limits)
 
 
+def before_floor(height: float) -> float:
+    """How far a mask's lower edge is, as a share of the floor behind it, from that eye height."""
+    return 1 - min(_RAIL / height, 0.2)
+
+
 def _add_floor_line(
     points: np.ndarray, kinds: np.ndarray, rays: np.ndarray, floor: Plane, plain: bool
 ) -> None:
     """The floor touches a pane only at its lower edge, and only right beside it."""
-    depths = floor.depths(rays) * (1 - min(_RAIL / floor.distance, 0.2) * plain)
+    depths = floor.depths(rays) * (before_floor(floor.distance) if plain else 1)
     lower = (kinds == LOWER) & (depths < _FARTHEST_FLOOR)
     beside = points[EDGE_PROBE : EDGE_PROBE + 2]
     above = np.fmin(*(floor.heights(beside) - _TILT * beside[..., 2]))

@@ -15,7 +15,12 @@ _FLOATING = 0.45  # of a door's rays; a mask of only its upper half has more
 
 
 def settle(
-    reading: Reading, scene: Scene, fan: Fan, pose: np.ndarray, robot_height: float
+    reading: Reading,
+    scene: Scene,
+    fan: Fan,
+    pose: np.ndarray,
+    robot_height: float,
+    walls: np.ndarray | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Moves glass that lies beyond its own foot, and takes the range from glass that is unsure.
 
@@ -27,22 +32,34 @@ def settle(
     fitted = np.where(glass & (reach > 0), reach, np.inf)
     shares, ranges = _error_shares(scene, fan.rays, fitted), fitted.min(1)
     unsure = np.isfinite(ranges) & (shares > _UNSURE)
-    beyond = np.zeros(len(glass), bool)
-    if scene.view.depth is not None:
-        unsure |= _hovering(reading, fan, pose[2, 3], robot_height)
-        foot, off = feet(scene.view, fan, glass, pose)
-        if (beyond := np.where(unsure, np.inf, ranges) > (1 + off) * foot).any():
-            shares[beyond] = np.maximum(shares[beyond], 1 - foot[beyond] / ranges[beyond])
-            footed = beyond & straight(foot) & (off <= _UNSURE)
-            shares[footed], unsure[footed] = off[footed], False
-            np.copyto(reach, foot[:, None], where=glass & footed[:, None])
-            heights = pose[2, 3] + fan.rises * foot[footed, None]
-            reading.heights[footed] = np.where(glass[footed], heights, reading.heights[footed])
+    if scene.view.depth is not None or walls is not None:
+        floor = _floor_under(reading, fan, pose[2, 3], walls)
+        unsure |= _hovering(reading, floor, fan, pose[2, 3], robot_height)
+    foot, off = feet(scene.view, fan, glass, pose)
+    if (beyond := np.where(unsure, np.inf, ranges) > (1 + off) * foot).any():
+        shares[beyond] = np.maximum(shares[beyond], 1 - foot[beyond] / ranges[beyond])
+        footed = beyond & straight(foot, scene.view.depth is None) & (off <= _UNSURE)
+        shares[footed], unsure[footed] = off[footed], False
+        np.copyto(reach, foot[:, None], where=glass & footed[:, None])
+        heights = pose[2, 3] + fan.rises * foot[footed, None]
+        reading.heights[footed] = np.where(glass[footed], heights, reading.heights[footed])
     reach[glass & unsure[:, None]] = 0
     return shares, unsure | beyond
 
 
-def _hovering(reading: Reading, fan: Fan, height: float, robot_height: float) -> np.ndarray:
+def _floor_under(reading: Reading, fan: Fan, height: float, walls: np.ndarray | None) -> np.ndarray:
+    """By beam, how far the floor is seen under its glass: in depth, or else up to `walls`."""
+    under = np.arange(len(fan.rises)) < reading.glass.argmax(1)[:, None]
+    if walls is None:
+        floor = under & ~off_floor(reading.heights, reading.reach)
+        return np.asarray((reading.reach * floor).max(1))
+    farthest = (fan.floor(height).clip(max=FARTHEST) * (under & fan.pixels[0])).max(1)
+    return np.asarray(np.minimum(farthest, walls[fan.beams]))
+
+
+def _hovering(
+    reading: Reading, floor: np.ndarray, fan: Fan, height: float, robot_height: float
+) -> np.ndarray:
     """The beams of glass that has been put well before the floor that is seen under it.
 
     That is glass beyond an open door, which has the doorway's frame for its rim. If it is wide and
@@ -50,8 +67,7 @@ def _hovering(reading: Reading, fan: Fan, height: float, robot_height: float) ->
     """
     glass, reach, lowest = reading.glass, reading.reach, reading.glass.argmax(1)
     ranges = np.where(some := glass.any(1), reach[np.arange(len(glass)), lowest], 0)
-    floor = (np.arange(len(fan.rises)) < lowest[:, None]) & ~off_floor(reading.heights, reach)
-    hovering = (ranges > 0) & ((reach * floor).max(1) > _HOVERING * ranges)
+    hovering = (ranges > 0) & (floor > _HOVERING * ranges)
     if not hovering.any():
         return np.asarray(hovering)
     breaks = (abs(np.diff(ranges)) > same_glass(ranges[1:])) | np.diff(some)

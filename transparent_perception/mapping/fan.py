@@ -23,6 +23,10 @@ class Fan:
     places: np.ndarray  # by ray: its index in the flattened frame
     stretch: np.ndarray  # by ray: metres ahead for each metre of depth; 0 if it is out of view
 
+    def floor(self, height: float) -> np.ndarray:
+        """By rise: metres ahead to where it meets the floor, from an eye at that height."""
+        return np.where(self.rises < 0, height / np.maximum(-self.rises, 1e-9), np.inf)
+
     def by_beam(self, values: np.ndarray, elsewhere: float) -> np.ndarray:
         """From a value for each of its beams, to one for every beam."""
         whole = np.full((BEAMS, *values.shape[1:]), elsewhere, values.dtype)

@@ -16,6 +16,7 @@ from transparent_perception.mapping.fan import SILL, Reading, fan_of, off_floor
 _TYPICAL_RANGE = 3.0  # at which glass of unknown range is tested for being too high to matter
 _HEIGHTS = np.linspace(0.05, 0.95, 7)[:, None]  # along a post's span, where it is looked for
 _FEWEST_UNPLACED = 4  # of a beam's rays: 8 degrees, which a door fills from 10 m
+_SPECK = 2  # times as much of a post must be missing as is covered
 _LEAF = 1.3  # metres beyond near_range, to which the edge of a door swings
 EVERYWHERE = np.ones((1, 1), bool)
 
@@ -54,9 +55,12 @@ class _Sight:
             np.where(glass & beyond, np.inf, depth * ~(glass & unsure[beams])),
         )
         # Glass that is unplaced, or nearer, may be this glass; glass well beyond it is other glass.
-        there = (glass & (depth < expected + same_glass(expected))).any(0)
+        maybe = glass & (depth < expected + same_glass(expected))
         if self.scene.view.depth is not None:
             showing &= depth > expected - same_glass(expected) / 2
+        # A speck that has no range, where most of the post is plainly missing, is distant glass.
+        specks = _SPECK * maybe.sum(0) < (showing & ~maybe).sum(0)
+        there = (maybe & ((depth > 0) | ~specks)).any(0)
         return ~there & (showing.sum(0) >= 2), there
 
 
@@ -67,10 +71,12 @@ def evidence_of(
     near_range: float,
     showing: np.ndarray = EVERYWHERE,
     source: str = "",
+    walls: np.ndarray | None = None,
 ) -> Evidence:
     """Only glass under `robot_height` counts. A view blocked within `near_range` is unknown.
 
-    `showing` is a grid over the frame, true where it could have shown glass.
+    `showing` is a grid over the frame, true where it could have shown glass. `walls` are a
+    lidar's ranges by beam, for a camera without depth.
     """
     pose, sight = np.asarray(camera.pose), _Sight(scene, camera, showing)
     fan, height = fan_of(camera, scene.depth.shape), float(pose[2, 3])
@@ -81,7 +87,8 @@ def evidence_of(
     reach = depth * fan.stretch
     heights = height + rises * np.where(reach > 0, reach, _TYPICAL_RANGE)
     glass = surface & (heights < robot_height)
-    shares, unsure = settle(Reading(glass, reach, heights), scene, fan, pose, robot_height)
+    reading = Reading(glass, reach, heights)
+    shares, unsure = settle(reading, scene, fan, pose, robot_height, walls)
     ranged, unranged = glass & (reach > 0), glass & (reach == 0)
 
     ranges = np.where(ranged, reach, np.inf).min(1).astype(float)
@@ -92,7 +99,7 @@ def evidence_of(
     if some.any():
         # A little beyond near_range, so that a robot that stays can see it to be gone.
         nearest = (near_range + 0.05) / (DIRECTIONS[ahead] @ heading)
-        low, high = _bounds(unranged, seen & ~surface, reach, rises, height, nearest)
+        low, high = _bounds(unranged, seen & ~surface, reach, fan.floor(height), nearest)
         bounded = some & (low < FARTHEST)  # else its foot is hidden, and it may be anywhere
         least[bounded] = np.minimum(low, ranges)[bounded]
         low, high = low[~placed], high[~placed]
@@ -141,8 +148,7 @@ def _bounds(
     glass: np.ndarray,
     other: np.ndarray,
     reach: np.ndarray,
-    rises: np.ndarray,
-    height: float,
+    floor: np.ndarray,
     nearest: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The least and the greatest range of each beam's glass. Arguments are (beams, rises).
@@ -150,9 +156,8 @@ def _bounds(
     It stands beyond what is seen under it, and before the floor that its lowest ray would meet.
     With nothing under it in view, it is taken to be at `nearest`.
     """
-    floor = np.where(rises < 0, height / np.maximum(-rises, 1e-9), np.inf)
     lowest = glass.argmax(1)
-    under = other & (np.arange(len(rises)) < lowest[:, None])
+    under = other & (np.arange(len(floor)) < lowest[:, None])
     measured = np.where(under, reach, 0).max(1)
     low = np.where(measured > 0, measured, np.where(under, floor, 0).max(1))
     return np.minimum(np.where(under.any(1), low, nearest), floor[lowest]), floor[lowest]

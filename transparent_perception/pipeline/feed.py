@@ -5,6 +5,7 @@ from collections import deque
 import numpy as np
 
 from transparent_perception.geometry.camera import Camera
+from transparent_perception.mapping.pitch import Pitch
 from transparent_perception.messages.factory import Message, nanoseconds
 from transparent_perception.messages.images import depth_unit_of
 from transparent_perception.pipeline.alignment import aligned_depth
@@ -28,6 +29,7 @@ class Feed:
         self.depth_info: Message | None = None
         self.waiting: deque[tuple[Message, Segmentation]] = deque()
         self.repeats, self.view, self._scale = Repeats(), ViewCheck(), DepthScale()
+        self.pitch = Pitch()
         self._depths: deque[tuple[int, Message]] = deque(maxlen=_DEPTH_FRAMES)
         self._first: int | None = None  # stamps of results
         self._newest = 0

@@ -16,7 +16,7 @@ from transparent_perception.geometry.grips import Gripper
 from transparent_perception.geometry.scene import Scene, scene_of
 from transparent_perception.mapping.evidence import Evidence, no_evidence
 from transparent_perception.mapping.grasps import Tracked
-from transparent_perception.mapping.lidar import with_lidar
+from transparent_perception.mapping.lidar import walls_of, with_lidar
 from transparent_perception.mapping.sight import EVERYWHERE, evidence_of
 from transparent_perception.mapping.surroundings import Surroundings
 from transparent_perception.mapping.tracks import ObjectTracker
@@ -156,15 +156,11 @@ class Locator:
 
         surroundings = evidence = None
         if robot is not None:
-            cells = showing(result.visibility.cells) if result.visibility else EVERYWHERE
-            limits = settings.robot_height, settings.near_range
-            evidence = (
-                no_evidence(feed.name)
-                if unusable
-                else evidence_of(scene, camera, *limits, cells, feed.name)
-            )
-            if not unusable and (hits := self.scans.hits(stamp, robot, settings)) is not None:
-                evidence = with_lidar(evidence, hits, plain=depth is None)
+            if unusable:
+                evidence = no_evidence(feed.name)
+            else:
+                hits = self.scans.hits(stamp, robot, settings)
+                evidence = _evidence(scene, camera, hits, settings, feed)
             surroundings = self.glass.update(evidence, Fix(here.time, robot), settings)
             self.on_surroundings(header, surroundings)
 
@@ -229,3 +225,15 @@ class Locator:
         if to_floor is not None and (wrong := mounting_fault(frame, to_floor)):
             return None, None, wrong
         return to_floor, poses.get("fixed_frame"), fault
+
+
+def _evidence(
+    scene: Scene, camera: Camera, hits: np.ndarray | None, settings: LocatorSettings, feed: Feed
+) -> Evidence:
+    """Of a usable frame, and of the lidar's hits if there are any."""
+    visibility = scene.view.result.visibility
+    cells = showing(visibility.cells) if visibility else EVERYWHERE
+    walls = walls_of(hits, camera) if hits is not None and scene.view.depth is None else None
+    limits = settings.robot_height, settings.near_range
+    evidence = evidence_of(scene, camera, *limits, cells, feed.name, walls)
+    return evidence if hits is None else with_lidar(evidence, hits, walls, feed.pitch)
