@@ -11,7 +11,7 @@ sources:
   - {folder: glass_depth/train, weight: 0.5, smallest_crop: 0.2, paste_share: 0.2, harsh_share: 0.25}
   - {folder: houses/train, weight: 5, smallest_crop: 0.25, paste_share: 0.3, harsh_share: 0.15}
   - {folder: rooms_mirrors/train, weight: 0.7, smallest_crop: 0.25, paste_share: 0.3, harsh_share: 0.15}
-  - {folder: rendered_rooms, weight: 2, smallest_crop: 0.4, paste_share: 0.2}
+  - {folder: rendered_rooms, weight: 0.7, smallest_crop: 0.4, paste_share: 0.2}
   # Close crops of these show plain walls and doors, which are otherwise taken for glass.
   - {folder: nyu/train, weight: 7, smallest_crop: 0.3, paste_share: 0.5, poster_share: 0.15, harsh_share: 0.15}
   - {folder: nyu/train, showing: mirror, weight: 4, smallest_crop: 0.4, paste_share: 0.3, harsh_share: 0.1}

@@ -159,7 +159,7 @@ def _room(
 def _wall(
     palette: Palette, length: float, height: float, finish: np.ndarray, mural: bool
 ) -> list[Rectangle]:
-    """It faces -y."""
+    """It faces -y, and has doors, pictures, screens and mirrors."""
     rng = palette.rng
     if mural:
         return [
@@ -167,19 +167,24 @@ def _wall(
         ]
     parts = [replace(upright(0, 0, length, height, 0, finish), tile=1.6)]
     parts.append(upright(0, 0, length, 0.09, -0.012, palette.colour(0.2)))
-    for x in np.arange(0.2, length - 1.1, 1.5)[: rng.integers(4)]:  # doors, pictures and mirrors
+    for x in np.arange(0.2, length - 1.1, 1.5)[: rng.integers(4)]:
         kind, low = rng.random(), rng.uniform(0.5, 1.3)
         area = np.array(
             [x, 0, x + 0.9, 2.05]
             if kind < 0.35
             else [x, low, x + rng.uniform(0.4, 1.2), rng.uniform(1.7, 2.1)]
         )
-        art = palette.pattern() if kind < 0.35 else palette.picture()
-        mirror: tuple[Any, ...] = (np.zeros(3), MIRRORED, Gloss(0.85)) if kind > 0.8 else (art,)
+        frame = palette.colour(0.3)
+        face: tuple[Any, ...] = (palette.pattern() if kind < 0.35 else palette.picture(),)
+        if kind > 0.8:
+            face = np.zeros(3), MIRRORED, Gloss(0.85)
+        elif kind > 0.65:  # a screen that is off, which looks like a window at night
+            area[3], frame = low + 0.58 * (area[2] - x), frame / 10
+            face = np.full(3, 0.01), 0, Gloss(rng.uniform(0.01, 0.06), blur=rng.uniform(1, 12))
         x0, z0, x1, z1 = area + rng.uniform(0.01, 0.07) * np.array([-1, -1, 1, 1])
         parts += [
-            upright(x0, z0, x1, z1, -0.014, palette.colour(0.3)),
-            upright(area[0], area[1], area[2], area[3], -0.018, *mirror),
+            upright(x0, z0, x1, z1, -0.014, frame),
+            upright(area[0], area[1], area[2], area[3], -0.018, *face),
         ]
     return parts
 
