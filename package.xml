@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>transparent_perception</name>
-  <version>0.4.0</version>
+  <version>0.5.0</version>
   <description>Lets robots see glass: labels, instances, obstacles and repaired depth from a colour camera.</description>
   <maintainer email="maintainers@example.org">The transparent_perception maintainers</maintainer>
   <license>Apache-2.0</license>

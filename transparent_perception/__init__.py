@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from transparent_perception.errors import UserError
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["Camera", "Instance", "Scene", "Segmentation", "Segmenter", "UserError", "locate"]
 
 if TYPE_CHECKING:
