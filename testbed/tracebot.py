@@ -67,8 +67,8 @@ def _read_mesh(file: Path) -> Mesh:
     mitsuba.set_variant("scalar_rgb")
     mitsuba.set_log_level(mitsuba.LogLevel.Error)  # it warns of the file's colours
     read = mitsuba.load_dict({"type": "ply", "filename": str(file)})
-    vertices = np.reshape(read.vertex_positions_buffer(), (-1, 3))
-    return Mesh(vertices, np.reshape(read.faces_buffer(), (-1, 3)), vertices[:, :2])
+    vertices = np.array(read.positions())
+    return Mesh(vertices, np.array(read.geometric_faces()), vertices[:, :2])
 
 
 def true_masks(shot: Shot) -> Segmentation:

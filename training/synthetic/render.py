@@ -146,19 +146,12 @@ def _shape(mesh: Mesh, extras: dict[str, Any]) -> Any:
     properties = mi.Properties()
     for name, plugin in extras.items():
         properties[name] = mi.load_dict(plugin, parallel=False)
-    shape = mi.Mesh(
-        "part",
-        len(mesh.vertices),
-        len(mesh.faces),
-        props=properties,
-        has_vertex_normals=True,
-        has_vertex_texcoords=True,
+    shape = mi.Mesh(properties)
+    shape.from_fields(
+        mi.TensorXu(mesh.faces.astype(np.uint32)),
+        mi.TensorXf(mesh.vertices.astype(np.float32)),
+        texcoords=mi.TensorXf(mesh.uv.astype(np.float32)),
     )
-    buffers = mi.traverse(shape)
-    buffers["vertex_positions"] = mesh.vertices.astype(np.float32).ravel()
-    buffers["faces"] = mesh.faces.astype(np.uint32).ravel()
-    buffers["vertex_texcoords"] = mesh.uv.astype(np.float32).ravel()
-    buffers.update()
     return shape
 
 
