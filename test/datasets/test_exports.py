@@ -1,5 +1,6 @@
 import contextlib
 import json
+import pickle
 import shutil
 import tempfile
 import zipfile
@@ -47,7 +48,8 @@ def test_every_tools_export_gives_each_photo_its_own_masks(tmp_path, form, zippe
     if zipped:
         export = Path(shutil.make_archive(str(export), "zip", export))
     with unpacked(export, tmp_path) as root:
-        assert_right(read(root), range(4))
+        assert_right(folder := read(root), range(4))
+        assert_right(pickle.loads(pickle.dumps(folder)), range(4))  # as training's workers get it
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,13 @@ from transparent_perception.training.train import Machines, train
 @pytest.fixture
 def short(workshop):
     recipe = replace(read_recipe(workshop / "recipe.yaml"), steps=5, checkpoint_every=2)
-    return lambda out: train(recipe, workshop, out, Machines(workshop))
+    return lambda out, workers=0: train(recipe, workshop, out, Machines(workshop, workers))
+
+
+def test_a_worker_that_is_not_forked_gives_the_same_weights(short, tmp_path):
+    """From Python 3.14 on it gets the folders as a pickle."""
+    alone, helped = (read_checkpoint(short(tmp_path / str(n), workers=n)) for n in (0, 1))
+    assert all(np.allclose(helped.state[n], w, atol=1e-6) for n, w in alone.state.items())
 
 
 @pytest.mark.parametrize("workers_die", [False, True])
