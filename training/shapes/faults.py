@@ -51,7 +51,7 @@ def observed(sketch: Sketch, rng: np.random.Generator, faint: bool) -> View | No
     x, y, width, height = cv2.boundingRect((ids == 1).view(np.uint8))
     label = sketch.things[0].vessel.label
     if rng.random() < 0.3:
-        label = rng.choice([*CLASSES, ""], p=(0.25, 0.27, 0.15, 0.03, 0.3))
+        label = str(rng.choice([*CLASSES, ""], p=(0.25, 0.27, 0.15, 0.03, 0.3)))
     instance = Instance(1, label, float(score), (x, y, x + width, y + height), ids)
     labels = np.zeros(ids.shape, np.uint8)
     return View(

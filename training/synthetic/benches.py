@@ -25,11 +25,13 @@ def bench(seed: int, size: tuple[int, int] = (640, 480), photos: Sequence[Path] 
     parts = [Part(cloth, palette.surface(0.45 * top, 0.3), glow=0.35 * top)]
     glassware: list[Glassware] = []
     for spot in _SPOTS[: rng.integers(2, 6 if edge > 0.35 else 4)]:
-        clear, count = spot == (0, 0) or rng.random() < 0.7, rng.choice([1, 2, 2, 3])
+        clear, count = spot == (0, 0) or rng.random() < 0.7, int(rng.choice([1, 2, 2, 3]))
         pieces, profile = (
             _labware(palette, clear)
             if rng.random() < 0.7
-            else vessel(rng.choice(["tumbler", "bottle", "flask", "jar"]), palette, clear, False)
+            else vessel(
+                str(rng.choice(["tumbler", "bottle", "flask", "jar"])), palette, clear, False
+            )
         )
         radius, length = profile.max(0)
         count, pitch = min(count, max(int(0.08 / radius), 1)), radius * rng.uniform(2.1, 2.9)
@@ -91,7 +93,7 @@ def _labware(palette: Palette, clear: bool) -> tuple[list[Part], np.ndarray]:
     for _ in range(rng.integers(3) * closed):  # caps and spouts
         wide, high = rng.choice([0.2, 0.45, 1.05]) * rim, height + rng.uniform(0.004, 0.016)
         cap = [(wide, height - 0.002), (wide, high - 5e-4), (0.9 * wide, high), (0, high)]
-        paint = palette.colour(rng.choice([0.1, 1]), 0.5)
+        paint = palette.colour(float(rng.choice([0.1, 1])), 0.5)
         piece = part(cap, palette.surface(paint, 0.4))
         shift = placed((*(rng.uniform(-0.6, 0.6, 2) * max(rim - wide, 0)), 0))
         parts.append(replace(piece, mesh=piece.mesh.moved(shift)))

@@ -221,7 +221,7 @@ def _outside(
         parts.append(_level(left, start, right, reach, ceiling, 0.3 * wall_finish(palette), 2))
     for x, y in rng.uniform((-6, start + 2), (6, 10), (rng.integers(4), 2)):  # posts and trunks
         parts += cuboid(
-            (x, y, 0), (x + 0.15, y + 0.15, rng.choice([1, 6])), palette.colour(0.3) / 3
+            (x, y, 0), (x + 0.15, y + 0.15, int(rng.choice([1, 6]))), palette.colour(0.3) / 3
         )
     return parts
 

@@ -72,6 +72,6 @@ def floor_finish(palette: Palette) -> np.ndarray:
             colour,
             2 * int(rng.integers(1, 6)),
             int(rng.integers(2, 7)),
-            rng.choice([0, 0.5]),
+            float(rng.choice([0, 0.5])),
         )
     return palette.pattern().astype(np.float32) if kind < 0.7 else mottled(palette, colour, 0.12)

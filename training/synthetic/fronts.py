@@ -61,7 +61,7 @@ class Front:
             mesh = quad((x, -0.002, z), (across, 0, 0), (0, 0, up))
             return Part(mesh, palette.surface(paint), "pane")
 
-        grip = rng.choice([0.15, 0.4, 1.0])
+        grip = float(rng.choice([0.15, 0.4, 1.0]))
         handle = fitting(width - 0.14, 1.05 - grip / 2, 0.025, grip, 0.05)
         if bay == "panel":
             paint = palette.pattern() if rng.random() < 0.4 else palette.colour(0.3, 0.4)

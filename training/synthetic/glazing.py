@@ -73,7 +73,7 @@ class Glazing:
             elif self.height > top + self.post + 0.1:
                 pieces += self._infill(self.post, top + self.post, width + self.post, self.height)
             pieces += self._bar(0, top, width + self.post, top + self.post, self.depth)
-            pieces += [p.moved(placed((self.post, 0, 0))) for p in self._bay(bay, width)]
+            pieces += [p.moved(placed((self.post, 0, 0))) for p in self._bay(str(bay), width)]
             parts += [piece.moved(placed((x, 0, 0))) for piece in pieces]
             x += width + self.post
         parts += self._bar(x, 0, x + self.post, self.height, self.depth)
@@ -120,7 +120,7 @@ class Glazing:
                 (0.03, -0.08, 0.95), (width - 0.03, 0.05, rng.uniform(0.98, 1.04)), self.metal
             )
         else:
-            grip = rng.choice([0.04, 0.15, 0.5])
+            grip = float(rng.choice([0.04, 0.15, 0.5]))
             parts += cuboid(
                 (width - 0.1, -0.07, 1 - grip), (width - 0.07, 0.07, 1 + grip), self.metal
             )

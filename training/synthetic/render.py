@@ -146,11 +146,11 @@ def _shape(mesh: Mesh, extras: dict[str, Any]) -> Any:
     properties = mi.Properties()
     for name, plugin in extras.items():
         properties[name] = mi.load_dict(plugin, parallel=False)
-    shape = mi.Mesh(properties)
+    shape: Any = mi.Mesh(properties)
     shape.from_fields(
-        mi.TensorXu(mesh.faces.astype(np.uint32)),
-        mi.TensorXf(mesh.vertices.astype(np.float32)),
-        texcoords=mi.TensorXf(mesh.uv.astype(np.float32)),
+        mesh.faces.astype(np.uint32),
+        mesh.vertices.astype(np.float32),
+        texcoords=mesh.uv.astype(np.float32),
     )
     return shape
 

@@ -98,7 +98,7 @@ def surroundings(palette: Palette) -> np.ndarray:
     rng = palette.rng
     around = np.hstack([cv2.resize(palette.picture(), (256, 192)) for _ in range(4)])
     sky = np.pad(around, ((160, 160), (0, 0), (0, 0)), "reflect")
-    sky *= 0.35 / sky.mean()
+    sky = sky * (0.35 / sky.mean())
     for x, y, width, height in rng.integers(
         (0, 20, 40, 20), (900, 150, 120, 50), (rng.integers(1, 5), 4)
     ):

@@ -98,7 +98,7 @@ def fit_runs(rim: Rim, up: np.ndarray) -> list[Run]:
         np.concatenate([rim.regions, rim.inner_regions]) * _KEYS + strips, return_inverse=True
     )
     rim_keys = key_of[: len(rim.rays)]
-    weights = measured * np.minimum(np.sqrt(_FULL_STRIP / np.bincount(rim_keys)[rim_keys]), 1)
+    weights = np.minimum(np.sqrt(_FULL_STRIP / np.bincount(rim_keys)[rim_keys]), 1) * measured
     weights /= weights.sum()
     closeness, scores = _rim_scores(rim, normals, distances, up)
     against = _impossible(rim, normals, distances) * np.float32(

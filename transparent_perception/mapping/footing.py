@@ -27,7 +27,8 @@ def feet(view: View, fan: Fan, glass: np.ndarray, pose: np.ndarray) -> tuple[np.
     shares = np.full(len(glass), _ERROR)
     if not len(beams):
         return ranges, shares
-    ends = np.array([at[beams, lowest[beams] + [[-1], [0]]] for at in fan.pixels[1:]])[..., None]
+    rows = np.stack([lowest[beams] - 1, lowest[beams]])
+    ends = np.array([at[beams, rows] for at in fan.pixels[1:]])[..., None]
     places = (ends[:, 0] + (ends[:, 1] - ends[:, 0]) * _STEPS + 0.5).astype(int)
     pixels = np.ravel_multi_index(tuple(places), view.surfaces.shape, mode="clip")
     rays = view.rays.reshape(-1, 3).take(pixels, axis=0)

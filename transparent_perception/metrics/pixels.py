@@ -67,4 +67,4 @@ class PixelCounts:
     def accuracy(self) -> float | None:
         """Of the pixels whose label rules any class out, those whose class it allows."""
         judged = ~self._allowed.all(1)
-        return percent((self.counts * self._allowed)[judged].sum(), self.counts[judged].sum())
+        return percent((self.counts * self._allowed)[judged].sum(), int(self.counts[judged].sum()))
