@@ -13,7 +13,7 @@ elsewhere = {f"{name}.training": "training", f"{name}.definitions": "msg"}
 core = find_packages(include=[name, f"{name}.*"], exclude=[f"{name}.training*"])
 training = [f"{name}.training.{package}" for package in find_packages("training")]
 train = [
-    "torch>=2.9",
+    "torch>=2.14",
     "lightning>=2.6",
     "onnxscript>=0.5",
     "pydantic>=2",

@@ -102,7 +102,7 @@ def _trainer(
         strategy="ddp_find_unused_parameters_true" if processes > 1 else "auto",
         use_distributed_sampler=False,
         plugins=[WholeCheckpoints()],
-        precision=recipe.precision,
+        precision=recipe.precision if gpus or _cpu_has_bf16() else "32-true",
         gradient_clip_val=5.0,
         logger=[CSVLogger(out, name="curves"), board],
         log_every_n_steps=5,
@@ -110,3 +110,9 @@ def _trainer(
         enable_model_summary=False,
         enable_progress_bar=False,
     )
+
+
+def _cpu_has_bf16() -> bool:
+    """Without its instructions, BF16 is over ten times slower than FP32."""
+    features = torch.cpu.get_capabilities()
+    return bool(features.get("avx512_bf16") or features.get("bf16"))  # x86's name, and Arm's
