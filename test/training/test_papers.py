@@ -23,6 +23,12 @@ from transparent_perception.training.schedules import rate_share
 
 CANVAS = (96, 96)
 MODELS = ["tosq-trans10k", "uqformer-r50", "uqformer-r101", "uqformer-swin-t"]
+# For those that differ from uqformer-r50 only in their backbone, in a third of the time.
+LIGHT = {
+    "network": {"pretrained": False, "width": 128, "encoder_layers": 1, "ffn_ratio": 2},
+    "steps": 100,
+    "learning_rate": 6e-4,
+}
 
 
 def millions(name, **settings):
@@ -83,7 +89,7 @@ def overfitted(workshop, tmp_path_factory):
                 "adapter_learning_rate": 1e-4,
                 "warmup_share": 0.1,
                 "precision": "32-true",
-            }
+            } | (LIGHT if name in MODELS[2:] else {})
             (recipe := root / f"{name}.yml").write_text(yaml.safe_dump(settings))
             assert main(f"train {recipe} --data {workshop} --out {out}".split()) == 0
             assert main(f"export {out}/last.ckpt --out {out}/model.onnx".split()) == 0
